@@ -1,0 +1,62 @@
+import type { WeeklyWindow } from "../windows/weekly.ts";
+
+/** upkeel.yaml with every default filled in, every local path absolute, and shared settings copied into each cluster. */
+export interface Config {
+  slack: { channel: string; command: string };
+  clusters: Record<string, ClusterConfig>;
+}
+
+export interface Address {
+  host: string;
+  port?: number;
+  user?: string;
+}
+
+export interface SshConfig {
+  /** Left out: the local user, or with `openssh` whatever ssh_config says. */
+  user?: string;
+  port?: number;
+  /** Left out: the agent. */
+  identityFile?: string;
+  /** The environment variable that holds the passphrase of `identityFile`. */
+  passphraseEnv?: string;
+  knownHosts: string;
+  jump?: Address;
+  transport: "ssh2" | "openssh";
+}
+
+export interface NodeConfig {
+  /** Where to reach the node, in place of its InternalIP. */
+  address?: string;
+  port?: number;
+  user?: string;
+  /** Leaves the node out of upgrades, for as long as version skew allows. */
+  skip: boolean;
+}
+
+export interface ClusterConfig {
+  name: string;
+  channel: string;
+  hosts: Address[];
+  distribution?: string;
+  /** Reach the API with this file, and not through SSH. */
+  kubeconfig?: string;
+  ssh: SshConfig;
+  nodes: Record<string, NodeConfig>;
+  approvers: string[];
+  approvals: number;
+  selfApprove: boolean;
+  requesters?: string[];
+  breakGlass: boolean;
+  /** Empty: any time. */
+  windows: WeeklyWindow[];
+  releases: { url: string } | { directory: string };
+  maxUnavailable: { nodes: number } | { percent: number };
+  drainTimeoutMs: number;
+  deleteBarePods: boolean;
+  /** A directory on the nodes, given to every kubeadm call as `--patches`. */
+  patches?: string;
+  keepBackups: number;
+  /** For external etcd: machines that run a member and have etcdctl. */
+  etcdHosts: Address[];
+}
