@@ -1,6 +1,128 @@
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g;
+const MASK = "[redacted]";
 
-/** The text with its secrets replaced. Everything that is stored, logged or sent passes through here. */
+// Every repetition in this file is bounded or cannot fail once started, which keeps the cost linear.
+const PASSWORD = "pass(?:word|wd|phrase)|[_.-]pass|[_.-]pwd";
+const KEY = "(?:api|access|secret|private|certificate|encryption|account|client)[_.-]?key|key[_-]?data|tls\\.key";
+const OTHER = "token|secret|credentials?|certificate[_-]?data|\\.dockerc(?:onfigjson|fg)|\\bauth|\\bpsk|authorization";
+const NAME = `(?:${PASSWORD}|${KEY}|${OTHER})`;
+const SECRET_NAME = new RegExp(`${NAME}$`, "i");
+const SECRET_FLAG = new RegExp(`^--[\\w-]{0,60}${NAME}$`, "i");
+
+/** A quote, however deeply escaped, up to its partner or the end of the line. */
+const QUOTED = String.raw`(?<quote>\\{0,7}["'])(?:''|[^\r\n]){0,8192}?(?:(?<![\\'])\k<quote>(?!')|(?<=\\\\|['"])\k<quote>(?!')|(?=[\r\n])|$)`;
+const VALUE = String.raw`(?<value>${QUOTED}|[^\s]+)`;
+const QUOTE = String.raw`\\{0,7}["']`;
+
+const BLOCK = new RegExp(String.raw`^(( {0,80})[\w.-]{0,80}${NAME}: {1,8})[|>][+-]?(?:\r?\n\2 [^\r\n]*)+`, "gim");
+const YAML_LINE = new RegExp(String.raw`^([ \t-]{0,80}[\w.-]{0,80}${NAME}:[ \t]{1,40})([^\s"'][^\r\n]*)`, "gim");
+const ASSIGNED = new RegExp(String.raw`(?<lead>${NAME}(?:${QUOTE})?(?: {0,2}[:=][ \t]{0,40}))${VALUE}`, "gi");
+const FLAG = new RegExp(String.raw`(?<lead>--[\w-]{0,60}${NAME}(?: {1,8}|${QUOTE}, ?))(?!-|${QUOTE}-)${VALUE}`, "gi");
+const ENV_ENTRY = new RegExp(
+  String.raw`(?<lead>name(?:${QUOTE})?: ?(?:${QUOTE})?\w{0,80}${NAME}(?:${QUOTE})?,?(?:\s|\\n){0,80}(?:${QUOTE})?value(?:${QUOTE})?: ?)${VALUE}`,
+  "gi",
+);
+
+/** Secrets that their shape, or the words before them, give away. Group 1 is kept. */
+const SHAPES = [
+  /()-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:[\s\S]{0,16384}?-----END [A-Z0-9 ]{0,40}-----|[\s\S]*)/g,
+  // What is left of a key whose first lines were cut off.
+  /(^|\s|\\n)(?:[A-Za-z0-9+/=]{1,76}(?:\r?\n|\\n) {0,16}){1,3}-----END [A-Z0-9 ]{0,30}PRIVATE KEY-----/g,
+  /(^|\s|\\n)(?=[a-z0-9+/]{0,63}[A-Z])(?=[A-Z0-9+/]{0,63}[a-z])(?!\/[a-z]{3,4}\/)[A-Za-z0-9+/]{64,76}={0,2}(?=[\r\n]|\\n|$)/g,
+  // Any PEM block in base64, as kubeconfigs and Secrets hold them.
+  /()LS0tLS1CRUdJTi[A-Za-z0-9+/=]*/g,
+  /()(?<![\w-])eyJ[\w-]{8,}\.[\w.-]{8,}/g,
+  /()\b(?:xox[a-z]|xapp)[-.][\w.-]{8,}/g,
+  /(hooks\.slack\.com\/[a-z]{1,20}\/)[\w/-]+/g,
+  /()\b(?:gh[pousr]_|github_pat_|glpat-)[\w-]{20,}/g,
+  /()\bK10[0-9a-f]{20,64}::[^\s"'\\]+/g,
+  // A bootstrap token, but not an Event's name, which ends in a hexadecimal time.
+  /(^|[^\w.-]|\\n)[a-z0-9]{6}\.(?!1[5-9a-f][0-9a-f]{14})[a-z0-9]{16}(?![\w-]|\.\w)/g,
+  /(certificate key:(?:\s|\\n|[",]){1,20})[0-9a-f]{64}/gi,
+  /(authorization[\\"']{0,8}[:=][ \\"'[]{0,10}(?:basic|bearer|token|digest|negotiate) )[^\s"'\\\]]+/gi,
+  /(\bbearer )(?=[a-z]{0,19}[\d_.~+/=-]\w|[a-z]{20})[\w.~+/=-]{8,}/gi,
+  /(:\/\/[^\s/:@"']{0,200}:)(?!\d{1,5}\/)[^\s"\\]{1,300}(?=@[\w[])/g,
+  /(:\/\/)[\w-]{20,200}(?=@)/g,
+  /([?&](?:[\w-]{0,20}signature|sig)=)[^\s&"'\\]+/gi,
+  /((?:--(?:src-|dest-)?creds|--user|\b(?:curl|ctr)\b[^\r\n]{0,200}? -u)[ =]["']?[\w.@$-]{1,80}:)[^\s"']+/g,
+  /(\b(?:login\b[^\r\n]{0,200}?|sshpass) -p[ =]?)(?:"[^"\r\n]*"|'[^'\r\n]*'|\S+)/g,
+];
+
+const HARMLESS = /^(?:true|false|null|nil|none|<nil>|<none>|\[redacted\]?|\{\}?|\[\]?|\*+|)[,;)}\]]*$/i;
+/** How Go errors go on after `…token: `. */
+const PROSE =
+  /^(?:expired|invalid|missing|required|unauthorized|forbidden|denied|failed|failure|unable|error|cannot|could|not?|permission|unexpected|unknown|timed|context|open|read|stat|dial|get|post|rpc|secrets?|serviceaccounts?|token|the|x509|\d{3}|basic|bearer)[:,.]?$/i;
+const OBJECT_NAME = /^[a-z0-9-]{1,63}\/[a-z0-9.-]{1,253}$/;
+
+/** The text with its secrets replaced; a line of JSON stays valid. All that is stored, logged or sent passes here. */
 export function redact(text: string): string {
-  return text.replace(PRIVATE_KEY, "[redacted]");
+  return text
+    .split(/^(\{".*\})$/m)
+    .map((part, index) => (index % 2 ? redactJsonLine(part) : redactText(part)))
+    .join("");
 }
+
+/** A copy of plain JSON data with its secrets replaced by strings. */
+export function redactDeep(value: unknown): unknown {
+  if (typeof value === "string") return redact(value);
+  if (Array.isArray(value)) {
+    return value.map((item, index) => {
+      const before = value[index - 1];
+      return typeof before === "string" && SECRET_FLAG.test(before) ? conceal(before, item) : redactDeep(item);
+    });
+  }
+  if (typeof value !== "object" || value === null) return value;
+  const variable = "name" in value && typeof value.name === "string" ? value.name : "";
+  const isSecret = "kind" in value && value.kind === "Secret";
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => {
+      if (isSecret && (key === "data" || key === "stringData")) return [key, MASK];
+      const name = key === "value" ? variable : key;
+      return [redactText(key), SECRET_NAME.test(name) ? conceal(name, item) : redactDeep(item)];
+    }),
+  );
+}
+
+function conceal(name: string, value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => conceal(name, item));
+  if (typeof value !== "string" && typeof value !== "number") return redactDeep(value);
+  return isHarmless(name, String(value)) ? value : MASK;
+}
+
+function redactJsonLine(line: string): string {
+  const asText = redactText(line);
+  try {
+    const data: unknown = JSON.parse(line);
+    const clean = JSON.stringify(redactDeep(data));
+    // Parsing hides all but the last of a repeated key, so the line stays as written only if its text is clean too.
+    return asText === line && clean === JSON.stringify(data) ? line : clean;
+  } catch {
+    return asText;
+  }
+}
+
+function redactText(text: string): string {
+  const masked = SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${MASK}`), text)
+    .replace(BLOCK, `$1${MASK}`)
+    .replace(YAML_LINE, (whole, lead: string, value: string) => (isReadable(lead, value) ? whole : lead + MASK));
+  return [ENV_ENTRY, FLAG, ASSIGNED].reduce((rest, pattern) => rest.replace(pattern, maskValue), masked);
+}
+
+function maskValue(whole: string, lead: string, value: string, quote: string | undefined): string {
+  if (quote) {
+    const end = value.length > quote.length && value.endsWith(quote) ? quote : "";
+    return isHarmless(lead, value.slice(quote.length, value.length - end.length)) ? whole : lead + quote + MASK + end;
+  }
+  const end = /(?:\\{0,7}["'][,;)}\]]{0,8}){1,2}$/.exec(value.slice(-32))?.[0] ?? "";
+  const word = value.slice(0, value.length - end.length);
+  const readable = isHarmless(lead, word) || (lead.endsWith(" ") && PROSE.test(word));
+  return readable ? whole : lead + MASK + end;
+}
+
+/** `secret="kube-system/name"` is how components refer to a Secret. */
+const isHarmless = (name: string, value: string): boolean =>
+  HARMLESS.test(value) ||
+  /^(?:\w+ )?\[redacted\]$/.test(value) ||
+  (/^secret\W*$/.test(name) && OBJECT_NAME.test(value));
+
+const isReadable = (lead: string, value: string): boolean =>
+  isHarmless("", value.trimEnd()) || (!/pass/i.test(lead) && PROSE.test(value.split(" ", 1).join()));
