@@ -57,6 +57,7 @@ export function watchSigns(report: (hit: Hit) => void): Watcher {
 
 const fits = (sign: Sign, text: string, around: string, seen: Set<string>): boolean =>
   (sign.after?.every((cue) => seen.has(cue.toLowerCase())) ?? true) &&
+  (sign.also?.test(text) ?? true) &&
   (sign.with?.test(text) ?? true) &&
   !sign.unless?.test(text) &&
   (sign.near?.test(around) ?? true);

@@ -7,7 +7,9 @@ export type Retry = "may-help" | "after-fix" | "no";
 export interface Sign {
   /** Literal text, in any case and without quotes. A line that holds no cue is never looked at. */
   cues: string[];
+  /** The telling part of the line, which evidence is centred on. */
   with?: RegExp;
+  also?: RegExp;
   unless?: RegExp;
   /** Must match the line or those around it. */
   near?: RegExp;
