@@ -1,0 +1,123 @@
+import type { z } from "zod";
+import { list, named, Problem, quoted, section, value } from "./shapes.ts";
+import * as values from "./values.ts";
+import { weeklyWindow } from "./window.ts";
+
+const MAX_CLUSTERS = 500;
+const SUBCOMMANDS = ["plan", "status", "history", "help", "rollback", "windows", "window", "freeze", "unfreeze"];
+
+const clusterName = value("a cluster name", (name) => {
+  if (SUBCOMMANDS.includes(name.toLowerCase())) {
+    return new Problem(`${quoted(name)} is a subcommand, so a cluster cannot have that name.`);
+  }
+  if (/^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i.test(name)) return name;
+  return new Problem("A cluster's name is up to 63 letters and digits, with . _ or - only between them.");
+});
+
+const nodeName = values.matching(/^[a-z\d][a-z\d.-]{0,252}$/, "a node's name as kubectl get nodes shows it");
+const addresses = list(values.address, "a list of addresses", 100);
+const people = list(values.person, "a list of Slack user or group IDs", 200).transform((ids) => [...new Set(ids)]);
+
+const ssh = (origin: values.Origin) =>
+  section({
+    user: values.user.optional(),
+    port: values.port.optional(),
+    identityFile: values.localPath(origin).optional(),
+    passphraseEnv: values.variableName.optional(),
+    knownHosts: values.localPath(origin).optional(),
+    jump: values.jump.optional(),
+    transport: values.oneOf(["ssh2", "openssh"]).optional(),
+  });
+
+const node = section({
+  address: values.host.optional(),
+  port: values.port.optional(),
+  user: values.user.optional(),
+  skip: values.flag.default(false),
+});
+
+const cluster = (origin: values.Origin) =>
+  section({
+    channel: values.channel.optional(),
+    hosts: addresses.default([]),
+    distribution: values
+      .matching(/^[a-z][\w-]{0,31}$/i, "the name of a distribution")
+      .transform((name) => name.toLowerCase())
+      .optional(),
+    kubeconfig: values.localPath(origin).optional(),
+    ssh: ssh(origin),
+    nodes: named(nodeName, node, "a section for each node, under its name").default({}),
+    approvers: people.refine((ids) => ids.length > 0, "This needs at least one Slack user or group ID."),
+    approvals: values.integer(1, 10).default(1),
+    selfApprove: values.flag.default(false),
+    requesters: people.optional(),
+    breakGlass: values.flag.optional(),
+    windows: list(weeklyWindow, "a list of windows", 50).default([]),
+    releases: values.releases(origin).default({ url: "https://dl.k8s.io/release" }),
+    maxUnavailable: values.maxUnavailable.prefault("20%"),
+    drainTimeout: values.duration.prefault("10m"),
+    deleteBarePods: values.flag.default(false),
+    patches: values.nodePath.optional(),
+    keepBackups: values.integer(1, 100).default(3),
+    etcd: section({ hosts: addresses.default([]) }),
+  }).superRefine(checkCluster);
+
+interface Access {
+  hosts: unknown[];
+  kubeconfig?: string;
+  approvers: string[];
+  approvals: number;
+  selfApprove: boolean;
+  requesters?: string[];
+}
+
+function checkCluster(cluster: Access, context: z.RefinementCtx): void {
+  if (context.issues.length > 0) return;
+  const { approvers, approvals, requesters } = cluster;
+  const refuse = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });
+  if (cluster.hosts.length === 0 && !cluster.kubeconfig) {
+    refuse("hosts", "This needs the address of a control-plane node, unless the cluster has a kubeconfig.");
+  }
+  if ("requesters" in cluster && !requesters) {
+    refuse("requesters", "This is empty. Write [] for approvers only, or remove it to let the whole channel ask.");
+  }
+  // How many people a group has is known only to Slack.
+  if (approvers.some((id) => id.startsWith("S"))) return;
+  const never = `${approvals} can never be reached with ${approvers.length} under approvers`;
+  if (approvals > approvers.length) {
+    refuse("approvals", `${never}. Add approvers, or lower it to ${approvers.length}.`);
+  } else if (
+    approvals === approvers.length &&
+    !cluster.selfApprove &&
+    requesters?.every((id) => approvers.includes(id))
+  ) {
+    refuse(
+      "approvals",
+      `${never}, since one of them is always the requester. Add an approver, or set selfApprove: true.`,
+    );
+  }
+}
+
+/** upkeel.yaml as it is written: shared settings are not yet copied into the clusters. */
+export const fileSchema = (origin: values.Origin) =>
+  section({
+    slack: section({ channel: values.channel, command: values.command.default("/upgrade") }),
+    ssh: ssh(origin),
+    breakGlass: values.flag.default(true),
+    clusters: named(clusterName, cluster(origin), "a section for each cluster, under its name").superRefine(checkNames),
+  });
+
+function checkNames(clusters: Record<string, unknown>, context: z.RefinementCtx): void {
+  const names = Object.keys(clusters);
+  if (names.length === 0) context.addIssue("This needs at least one cluster.");
+  if (names.length > MAX_CLUSTERS) context.addIssue(`${names.length} clusters are over the limit of ${MAX_CLUSTERS}.`);
+  const seen = new Map<string, string>();
+  for (const name of names) {
+    const twin = seen.get(name.toLowerCase());
+    const message = `This differs from "${twin}" only in case, and commands ignore case.`;
+    if (twin) context.addIssue({ code: "custom", path: [name], message });
+    seen.set(name.toLowerCase(), name);
+  }
+}
+
+export type ConfigFile = z.output<ReturnType<typeof fileSchema>>;
