@@ -1,0 +1,85 @@
+import type { Overview } from "../inspect/cluster.ts";
+import type { Rollback } from "../planning/rollback.ts";
+import type { WindowState } from "../windows/weekly.ts";
+import type { Action, Preview, RunSummary, RunView } from "./view.ts";
+
+export type Actor =
+  /** A member of the bot's own workspace, which the caller has checked. `channel` is where they typed or clicked. */
+  | { via: "slack"; id: string; channel?: string }
+  /** Break-glass. `now` ignores the change windows. */
+  | { via: "cli"; id: string; reason: string; now?: boolean };
+
+/** The user ids in a Slack user group. When it throws, the group admits nobody. */
+export type GroupLookup = (groupId: string) => Promise<readonly string[]>;
+
+/** Who acted, on which view of which run. */
+export interface Click {
+  runId: number;
+  token: string;
+  actor: Actor;
+}
+
+/** The cluster and the version as they were typed. */
+export interface Target {
+  cluster: string;
+  version: string;
+}
+
+export interface RollbackChoice {
+  route: Rollback["route"];
+  confirmedOff?: readonly string[];
+  /** A restore wants the cluster's name. */
+  typedName?: string;
+}
+
+/** A route that cannot be taken has `refused`. */
+export type RouteView = Pick<Rollback, "route" | "summary" | "loses" | "unreachable"> & {
+  refused?: string;
+  /** Choosing it asks for an approval by someone else. */
+  needsApproval: boolean;
+};
+
+export interface ClusterStatus {
+  cluster: string;
+  window: WindowState;
+  /** The run that holds the cluster, or else its newest. */
+  run?: RunSummary;
+}
+
+/**
+ * Every rule of a run's life. A refusal changes nothing, and is an `UpkeelError` to show with `explain`. Among its codes
+ * are `forbidden`, `stale`, `cluster-held`, `unknown-cluster`, `bad-version`, `name-mismatch` and `route-refused`.
+ * Messages are plain text, in which a Slack user or group appears as `@U0AAAAAAA`.
+ * `preview`, `request`, `overview`, `routes` and `rollBack` contact the cluster and take seconds.
+ */
+export interface Runs {
+  preview(target: Target, actor: Actor): Promise<Preview>;
+  /** A blocker makes no run. A break-glass request is approved by the person who makes it. */
+  request(target: Target & { reason?: string }, actor: Actor): Promise<{ run: RunView } | { blocked: Preview }>;
+  /** Every button but Roll back. */
+  act(action: Exclude<Action, "roll-back">, click: Click): Promise<RunView>;
+  /** Throws what `act` or `routes` would for this person and token, without contacting the cluster. */
+  check(action: Action, click: Click): Promise<void>;
+  /** Cheapest first. */
+  routes(click: Click, confirmedOff?: readonly string[]): Promise<RouteView[]>;
+  rollBack(click: Click, choice: RollbackChoice): Promise<RunView>;
+  /** Makes a run of the last upgrade that left backups on the nodes, so that it can be rolled back. Break-glass. */
+  recover(cluster: string, actor: Actor): Promise<RunView>;
+
+  /** Throws `unknown-run`. */
+  view(runId: number): Promise<RunView>;
+  /** What a command that names only a cluster acts on: the run that holds it, or else the last that changed it. */
+  latest(cluster: string): Promise<RunView | undefined>;
+  /** One cluster or all of them, from the database alone. */
+  status(cluster?: string): Promise<ClusterStatus[]>;
+  /** Versions and nodes, as the cluster reports them now. */
+  overview(cluster: string, actor: Actor): Promise<Overview>;
+  /** Newest first. */
+  history(cluster: string, limit?: number): Promise<RunSummary[]>;
+  failureLog(runId: number, eventId: number): Promise<string>;
+  /**
+   * Calls back after this process has changed a run, and returns the way to stop. Other processes' changes show only
+   * in the `revision` column of the `runs` table.
+   */
+  onChange(listener: (runId: number) => void): () => void;
+}

@@ -1,0 +1,134 @@
+import type { Finding } from "../checks/finding.ts";
+import type { Failure } from "../inspect/cluster.ts";
+import type { Plan, Stage } from "../planning/plan.ts";
+import type { StepRecord } from "../planning/progress.ts";
+import type { Person, RunEvent } from "../store/events.ts";
+import type { RunState } from "../store/run-state.ts";
+import type { WindowState } from "../windows/weekly.ts";
+
+export type { Person, RunEvent, RunState };
+
+export type Action = "approve" | "reject" | "cancel" | "pause" | "resume" | "retry" | "roll-back" | "abandon";
+
+/** `stopped`: begun, and not being worked on now. */
+export type Standing = "pending" | StepRecord["state"];
+
+/** Counted in steps. Times are milliseconds since the epoch. */
+export interface Extent {
+  state: Standing;
+  done: number;
+  total: number;
+  startedAt?: number;
+  finishedAt?: number;
+}
+
+export interface LaneView extends Extent {
+  /** A node, or the cluster's name. */
+  target: string;
+  /** Its stage's title. A node has one lane in each stage that touches it. */
+  stage: string;
+  /** The step that is running, failed or comes next, unless the lane is pending or done. */
+  current?: {
+    title: string;
+    attempt?: number;
+    startedAt?: number;
+    /** What it waits for, or why it failed. */
+    note?: string;
+  };
+  /** What finished steps left to say. */
+  notes: { title: string; note: string }[];
+}
+
+/** Neighbouring stages of one phase. */
+export interface PhaseView extends Extent {
+  /** Unique in the run, and the same when the plan is made again. */
+  id: string;
+  phase: Stage["phase"];
+  title: string;
+  lanes: LaneView[];
+}
+
+export interface PlanView extends Extent, Pick<Plan, "serial" | "purpose" | "from" | "to"> {
+  phases: PhaseView[];
+}
+
+/** A plan as the card and `upkeel plan` describe it. */
+export interface Outline extends Pick<Plan, "from" | "to" | "hops" | "controlPlanes" | "workers" | "rules"> {
+  cluster: string;
+  distribution: string;
+  findings: Finding[];
+  /** The window that is open, or else the next one. */
+  window: WindowState;
+  /** For what is left to do, from this cluster's past steps. Absent when it has none. */
+  estimateMs?: number;
+}
+
+export interface Preview extends Outline {
+  /** Every step is pending. */
+  phases: PhaseView[];
+  plan: Plan;
+}
+
+/** The approval that a run is waiting for. */
+export interface ApprovalView {
+  /** `upgrade`, or the route of a rollback. */
+  purpose: Plan["purpose"];
+  askedBy: Person;
+  /** Why an earlier approval no longer covers the run, or what the rollback does. */
+  why?: string;
+  /** What the rollback loses, the worst first. */
+  loses: string[];
+  needed: number;
+  given: Person[];
+  /** Slack users and user groups. */
+  approvers: string[];
+  expiresAt: number;
+}
+
+/** Its `log` is left out: `Runs.failureLog` has it. */
+export interface FailureView extends Omit<Failure, "log"> {
+  /** The id of its `failed` event. */
+  eventId: number;
+  serial: number;
+  at: number;
+}
+
+/** A line of history. */
+export interface RunSummary {
+  id: number;
+  cluster: string;
+  /** Where its card belongs. */
+  channel: string;
+  from: string;
+  to: string;
+  state: RunState;
+  requester: Person;
+  reason: string;
+  requestedAt: number;
+  finishedAt?: number;
+}
+
+/** A run as people see it, from stored state alone. Its outline is the upgrade's. All its text is untrusted. */
+export interface RunView extends RunSummary, Outline {
+  /** Rises with every change, progress included. */
+  revision: number;
+  /** Goes with every action. It changes when the actions come to mean something else. */
+  token: string;
+  actions: Action[];
+  /** Set in `needs-approval`. */
+  approval?: ApprovalView;
+  /** Everyone who has approved anything in this run. */
+  approvedBy: Person[];
+  /** Set while the run makes for a safe point, and names what follows there. */
+  stopping?: "pause" | "cancel" | "window";
+  /** The upgrade, then each rollback or release that was begun. */
+  plans: PlanView[];
+  /** The last of `plans`. */
+  current: PlanView;
+  /** Set in `failed`. */
+  failure?: FailureView;
+  /** Oldest first, those that were retried too. */
+  failures: FailureView[];
+  /** Oldest first. They are only ever added to. */
+  events: RunEvent[];
+}

@@ -1,0 +1,79 @@
+import { z } from "zod";
+import type { Queryable } from "./database.ts";
+import { safeJson, safeText } from "./safe.ts";
+
+export const personSchema = z.object({
+  /** `cli` is break-glass. */
+  via: z.enum(["slack", "cli"]),
+  /** A Slack user's id, or the name given at the terminal. */
+  id: z.string(),
+  /** Why the glass was broken. */
+  reason: z.string().optional(),
+  /** Chose to ignore the change windows. */
+  now: z.boolean().optional(),
+});
+
+export type Person = z.infer<typeof personSchema>;
+
+const eventSchema = z.object({
+  /** Rises within a run, in commit order. */
+  id: z.coerce.number(),
+  at: z.date().transform(Number),
+  kind: z.enum([
+    // Decisions, which name who took them.
+    "requested",
+    "approved",
+    "rejected",
+    "cancel-asked",
+    "pause-asked",
+    "resumed",
+    "retried",
+    "rollback-asked",
+    "abandon-asked",
+    "recovered",
+    // What followed.
+    "approval-needed",
+    "expired",
+    "staged",
+    "started",
+    "replanned",
+    "taken-over",
+    "window-closed",
+    "paused",
+    "failed",
+    "succeeded",
+    "rolled-back",
+    "cancelled",
+    "abandoned",
+    "released",
+  ]),
+  /** The plan that the run was at. */
+  serial: z.number(),
+  by: personSchema.nullable().transform((person) => person ?? undefined),
+  /** Plain text that adds to `kind`, or empty. */
+  text: z.string(),
+});
+
+export type RunEvent = z.infer<typeof eventSchema>;
+export type NewEvent = Pick<RunEvent, "kind"> & Partial<Pick<RunEvent, "by" | "text">>;
+
+/** The caller holds the run's row, which keeps a run's events in commit order. */
+export async function appendEvent(tx: Queryable, run: { id: number; serial: number }, at: number, event: NewEvent) {
+  const { kind, by, text = "" } = event;
+  await tx.query("INSERT INTO events (run_id, serial, at, kind, person, text) VALUES ($1, $2, $3, $4, $5, $6)", [
+    run.id,
+    run.serial,
+    new Date(at),
+    kind,
+    by && safeJson(by),
+    safeText(text),
+  ]);
+}
+
+export async function eventsOf(db: Queryable, runId: number): Promise<RunEvent[]> {
+  const { rows } = await db.query(
+    "SELECT id, at, kind, serial, person AS by, text FROM events WHERE run_id = $1 ORDER BY id",
+    [runId],
+  );
+  return z.array(eventSchema).parse(rows);
+}
