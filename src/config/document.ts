@@ -24,6 +24,8 @@ export const ID_ADVICE = {
   person: "In Slack, open the profile or user group and choose Copy member ID or Copy group ID.",
 };
 
+const IPV6_ADVICE = 'Brackets make a list. Put an IPv6 address with brackets in quotes: "[2001:db8::1]:22".';
+
 export function configError(file: string, line: number, path: Path, problem: string): UpkeelError {
   const key = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${String(part)}`)).join("");
   return new UpkeelError("bad-config", `${file}:${line}: ${key ? `${key.replace(/^\./, "")}: ` : ""}${problem}`);
@@ -38,10 +40,13 @@ const leaf = ({ line }: Place): Place => ({ line, inside: new Map() });
 /** The parser's messages speak of YAML's grammar. These name the slip. None repeats a value, which may be secret. */
 function syntaxProblem(error: YAMLError, line: string): string {
   if (error.code === "TAB_AS_INDENT" || /^ *\t/.test(line)) return "This line is indented with a tab. Use spaces.";
+  if (error.code === "RESOURCE_EXHAUSTION") return `The nesting is over the limit of ${MAX_DEPTH} levels.`;
+  if (line.startsWith("```")) return "This is a Markdown code fence. Remove the lines with ```.";
   if (error.code === "MULTIPLE_DOCS") return "A second YAML document starts here. Remove the --- line.";
   if (error.code === "TAG_RESOLVE_FAILED") return "YAML tags (words that start with !) are not supported.";
   if (/[\s[,]@\w/.test(line)) return `An @name cannot be used: upkeel needs the ID. ${ID_ADVICE.person}`;
-  if (/\[[\da-f]*:[\da-f:.]+\]/i.test(line)) return 'Put an IPv6 address with brackets in quotes: "[2001:db8::1]:22".';
+  if (/[[,] ?#\w/.test(line)) return `A #name cannot be used: upkeel needs the ID. ${ID_ADVICE.channel}`;
+  if (/\[[\da-f]*:[\da-f:.]+\]/i.test(line)) return IPV6_ADVICE;
   if (/[“”‘’]/.test(line)) return 'This line has curly quotes. Use straight ones (").';
   if (/^\s*[a-z]+:[^\s/]/i.test(line)) return "Put a space after the colon.";
   return `This is not valid YAML: ${error.message}. Check the indentation, quotes and brackets here and just above.`;
@@ -90,6 +95,7 @@ export function readDocument(saved: string, file: string): Place & { data: unkno
     for (const pair of node.items) {
       const line = lineAt(isScalar(pair.key) ? pair.key : node);
       const key = read(pair.key, line, path, depth).data;
+      if (Array.isArray(key)) throw configError(file, line, path, IPV6_ADVICE);
       if (typeof key !== "string" || key === "__proto__") throw configError(file, line, path, "This cannot be a key.");
       const first = own.get(key);
       if (first) throw configError(file, line, [...path, key], `This key is already set on line ${first.line}.`);

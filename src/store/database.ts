@@ -59,7 +59,8 @@ function serverAt(url: string): Source {
   const config = { connectionString: url.trim() };
   if (!/^postgres(ql)?:\/\//.test(config.connectionString)) throw invalid("does not start with postgres://");
   // pg would take part of such a password for the port or the database's name, and errors would repeat it.
-  if (/^[^/]*\/\/[^@/?#]*:[^@/?#]*[/?#][^=]*@/.test(url)) throw invalid("has a reserved character in its password");
+  if (/^[^/]*\/\/[^@/?#]*:[^@/?#]*([/#][^?]*|\?[^=]*)@/.test(url))
+    throw invalid("has a reserved character in its password");
   try {
     const { host, port } = new pg.Client(config);
     return { embedded: false, name: `PostgreSQL at ${host}:${port}`, config };

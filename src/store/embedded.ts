@@ -23,7 +23,7 @@ type Limits = Pick<Timeouts, "idleInTransaction">;
 const socketIn = (directory: string) => join(directory, `.s.PGSQL.${PORT}`);
 const privateDirectory = () => mkdtemp(join(tmpdir(), "upkeel-"));
 
-/** Every field is given, or pg would fill it in from PGHOST, PGSSLMODE and the like. */
+/** What is left out here, pg takes from PGPORT, PGSSLMODE and the like. */
 const configFor = (host: string) => ({
   host,
   port: PORT,
@@ -120,6 +120,7 @@ export async function inDirectory(dataDir: string, limits: Limits, log: Log): Pr
         claiming = undefined;
       }));
   async function close(): Promise<void> {
+    await Promise.allSettled([claiming]);
     await stop?.();
     if (links) await rm(links, { recursive: true, force: true });
   }

@@ -4,7 +4,7 @@ import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import pg from "pg";
-import { afterAll } from "vitest";
+import { afterAll, onTestFinished } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { createLog } from "../../src/runtime/log.ts";
 import { type Database, openSource, type Source } from "../../src/store/database.ts";
@@ -30,7 +30,7 @@ async function execute(config: pg.ClientConfig, sql: string) {
 }
 
 /** A tar of an initialised, empty data directory. It is cached, because initdb takes seconds. */
-export async function emptyImage(): Promise<string> {
+async function emptyImage(): Promise<string> {
   if (existsSync(IMAGE)) return IMAGE;
   const engine = await startThrowaway();
   await engine.exec("CHECKPOINT");
@@ -43,24 +43,34 @@ export async function emptyImage(): Promise<string> {
   return IMAGE;
 }
 
-/** An empty database, not migrated, that can be opened many times until the test file ends. */
-export async function emptySource(): Promise<Source> {
-  if (serverUrl) {
-    const name = `upkeel_test_${randomUUID().replaceAll("-", "")}`;
-    const admin = { connectionString: serverUrl };
-    await execute(admin, `CREATE DATABASE ${name}`);
-    cleanUps.push(() => execute(admin, `DROP DATABASE ${name} WITH (FORCE)`));
-    const connectionString = Object.assign(new URL(serverUrl), { pathname: name }).href;
-    return { embedded: false, name: "The test server", config: { connectionString } };
-  }
-  const reused = idle.pop();
-  if (reused) {
-    await execute(reused.config, "DROP SCHEMA public CASCADE; CREATE SCHEMA public");
-    return reused;
-  }
-  const image = new Blob([await readFile(await emptyImage())]);
-  const { close, ...source } = await inMemory({ idleInTransaction: 10_000 }, image);
+async function onServer(url: string): Promise<Source> {
+  const name = `upkeel_test_${randomUUID().replaceAll("-", "")}`;
+  const admin = { connectionString: url };
+  await execute(admin, `CREATE DATABASE ${name}`);
+  cleanUps.push(() => execute(admin, `DROP DATABASE ${name} WITH (FORCE)`));
+  const connectionString = Object.assign(new URL(url), { pathname: name }).href;
+  return { embedded: false, name: "The test server", config: { connectionString } };
+}
+
+async function newEngine(idleInTransaction: number): Promise<Source> {
+  const { close, ...source } = await inMemory({ idleInTransaction }, new Blob([await readFile(await emptyImage())]));
   cleanUps.push(() => close?.());
+  return source;
+}
+
+async function blank(): Promise<Source> {
+  if (serverUrl) return onServer(serverUrl);
+  const reused = idle.pop();
+  if (!reused) return newEngine(10_000);
+  await execute(reused.config, "DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+  return reused;
+}
+
+/** A database with no tables, which the running test may open many times. */
+export async function emptySource(idleInTransaction?: number): Promise<Source> {
+  if (idleInTransaction && !serverUrl) return newEngine(idleInTransaction);
+  const source = await blank();
+  onTestFinished(() => void idle.push(source));
   return source;
 }
 
@@ -69,7 +79,7 @@ export async function emptySource(): Promise<Source> {
  * Close it after each test. The next call then reuses its engine, which saves a second and 300 MB.
  */
 export async function testDatabase(): Promise<Database> {
-  const source = await emptySource();
+  const source = await blank();
   const database = await openSource({ ...source, close: async () => void idle.push(source) }, log);
   cleanUps.push(database.close);
   return database;
