@@ -12,10 +12,10 @@ function attachment({ id, title, bytes }) {
 
 /** One message. `note` stands above it, and `footer` below. */
 export function renderMessage(message, { names, act, note, footer }) {
-  function press(block, element) {
+  function press(element) {
     const proceed = () => {
       if (element.url && isWebUrl(element.url)) window.open(element.url, "_blank", "noreferrer");
-      act({ type: "click", ts: message.ts, blockId: block.block_id, actionId: element.action_id });
+      act({ type: "click", ts: message.ts, button: element });
     };
     if (element.confirm) askFirst(element.confirm, names, proceed);
     else proceed();

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { startChat } from "../../src/demo/chat/chat.ts";
-import { APPROVER, CHANNEL, REQUESTER, startWorkspace, users } from "./slack-app.ts";
+import { APPROVER, button, CHANNEL, REQUESTER, startWorkspace, users } from "./slack-app.ts";
 
 async function start() {
   const workspace = await startWorkspace();
@@ -40,7 +40,7 @@ test.each([
   ["a body past the limit", { action: { text: "x".repeat(100_000) } }, 413],
   ["a user the page does not offer", { action: { user: "U0STRANGER" } }, 400],
   ["an unknown action", { action: { type: "delete" } }, 400],
-  ["a click on a message that is gone", { action: { type: "click", ts: "1.1", blockId: "b", actionId: "a" } }, 400],
+  ["a click on a message that is gone", { action: { type: "click", ts: "1.1", button: button("a") } }, 400],
   ["a path outside the page's files", { method: "GET", path: "/..%2f..%2fpackage.json" }, 404],
 ])("refuses %s", async (_name, attempt, status) => {
   const { heard, send } = await start();

@@ -71,6 +71,17 @@ test("a button asks first, and the card is then edited in place", async () => {
   expect(await channel.locator("article").count()).toBe(1);
 });
 
+test("a click confirmed after its button changed approves nothing", async () => {
+  const { client, post, page, dialog, press, sees } = await start();
+  const card = (value) => [section(value), actions(button("Approve", { value, confirm: { text: plain("Sure?") } }))];
+  const { ts } = await post({ blocks: card("first plan") });
+  await press("Approve");
+  await client.chat.update({ channel: CHANNEL, ts, text: "text", blocks: card("second plan") });
+  await sees("second plan");
+  await press("Yes", dialog);
+  expect(await page.locator("#problem:visible").innerText()).toContain("That button changed");
+});
+
 test("a form keeps what was entered when the app objects, and closes once accepted", async () => {
   const { app, slack, dialog, type, press, sees } = await start();
   const options = [option("revert"), option("restore")];

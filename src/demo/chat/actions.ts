@@ -1,5 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { UpkeelError } from "../../runtime/errors.ts";
+import { buttonsIn } from "../slack/blocks.ts";
+import { button } from "../slack/elements.ts";
 import { parseOrRefuse } from "../slack/refusal.ts";
 import type { SlackStandIn } from "../slack/stand-in.ts";
 import { json } from "../slack/wire.ts";
@@ -7,7 +10,7 @@ import { json } from "../slack/wire.ts";
 const action = json.pipe(
   z.discriminatedUnion("type", [
     z.object({ type: z.literal("command"), user: z.string(), text: z.string() }),
-    z.object({ type: z.literal("click"), user: z.string(), ts: z.string(), blockId: z.string(), actionId: z.string() }),
+    z.object({ type: z.literal("click"), user: z.string(), ts: z.string(), button }),
     z.object({
       type: z.literal("submit"),
       user: z.string(),
@@ -48,7 +51,10 @@ export async function act({ standIn, users, channel, command = "/upgrade" }: Roo
     case "click": {
       const message = standIn.current(asked);
       if (!message || (message.visibleTo ?? user) !== user) throw refused("That message is gone.");
-      return standIn.click({ user, message, label: asked.actionId, blockId: asked.blockId });
+      // The card may have been edited while a confirm dialog was open. The click must not land on what replaced it.
+      const block = message.blocks.find((each) => buttonsIn(each).some((now) => isDeepStrictEqual(now, asked.button)));
+      if (!block) throw refused("That button changed before you pressed it. Read the message again.");
+      return standIn.click({ user, message, label: String(asked.button.action_id), blockId: block.block_id });
     }
     case "submit": {
       const view = standIn.modal(user);
