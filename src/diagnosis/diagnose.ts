@@ -4,7 +4,7 @@ import { excerpt, MOST_LINES, shapeOf } from "./evidence.ts";
 import { collectFindings, type Finding } from "./findings.ts";
 import { watchTrouble } from "./likeliest.ts";
 import { readLines } from "./lines.ts";
-import { watchSigns } from "./match.ts";
+import { focusOf, watchSigns } from "./match.ts";
 import type { Retry } from "./rule.ts";
 
 export interface Cause {
@@ -56,7 +56,7 @@ function start() {
 function describe({ rule, hits }: Finding): Cause {
   const names = [...new Set(hits.map((hit) => hit.name).filter(Boolean))];
   const named = [...names.slice(0, NAMES_SHOWN), ...(names.length > NAMES_SHOWN ? ["and more"] : [])].join(", ");
-  const distinct = new Map(hits.map((hit) => [hit.name + shapeOf(hit.line.text), excerpt(hit.line.text, hit.focus)]));
+  const distinct = new Map(hits.map((hit) => [hit.name + shapeOf(hit.text), excerpt(hit.text, focusOf(hit))]));
   return {
     kind: rule.kind,
     summary: redact(named ? `${rule.summary} (${named}).` : `${rule.summary}.`),

@@ -39,9 +39,8 @@ export function collectFindings() {
       const tally = tallies.get(hit.rule);
       if (!tally) return;
       if (!hit.recovers) extend(hit.sign.passing ? tally.passing : tally.firm, hit);
-      else if (hit.name) tally.passing.delete(hit.name);
+      else if (hit.name) for (const name of [hit.name, ""]) tally.passing.delete(name);
       else tally.passing.clear();
-      if (hit.recovers && hit.name) tally.passing.delete("");
     },
     /** Best first. */
     ranked(logLength: number): Finding[] {
@@ -61,8 +60,8 @@ function extend(episodes: Map<string, Episode>, hit: Hit): void {
   if (episodes.size >= MOST_NAMES && !episodes.has(hit.name)) return;
   episodes.set(hit.name, episode);
   if (episode.hits.length < MOST_LINES) episode.hits.push(detached(hit));
-  episode.offset = hit.line.offset;
-  const now = secondOfDay(hit.line.text);
+  episode.offset = hit.offset;
+  const now = secondOfDay(hit.text);
   if (now === undefined) {
     episode.standing = true;
     return;
@@ -74,10 +73,7 @@ function extend(episodes: Map<string, Episode>, hit: Hit): void {
 }
 
 /** A slice keeps its whole chunk in memory; a clone does not. */
-const detached = (hit: Hit): Hit => ({
-  ...hit,
-  ...structuredClone({ line: { ...hit.line, around: "", matches: [] }, focus: hit.focus, name: hit.name }),
-});
+const detached = (hit: Hit): Hit => ({ ...hit, text: structuredClone(hit.text), name: structuredClone(hit.name) });
 
 function secondOfDay(text: string): number | undefined {
   const time = TIME.exec(text.slice(0, 80));
@@ -87,8 +83,9 @@ function secondOfDay(text: string): number | undefined {
 /** Causes, then symptoms, each in the rules' order. Beside a firm finding, a passing one must explain something. */
 function rank(findings: Finding[]): Finding[] {
   const firm = findings.filter((finding) => finding.firm).map(({ rule }) => rule.kind);
-  const relevant = ({ firm: isFirm, rule }: Finding) =>
-    isFirm || firm.length === 0 || rule.explains?.some((kind) => firm.includes(kind));
-  const place = (finding: Finding) => (finding.rule.symptom ? 2 : 0) + (finding.firm ? 0 : 1);
+  const explains = ({ rule, hits }: Finding) =>
+    rule.explains?.some((kind) => firm.includes(kind)) && hits.some((hit) => rule.explainsIf?.test(hit.name) ?? true);
+  const relevant = (finding: Finding) => finding.firm || firm.length === 0 || explains(finding);
+  const place = ({ rule, firm }: Finding) => (rule.symptom ? 2 : firm ? 0 : 1);
   return findings.filter(relevant).sort((a, b) => place(a) - place(b));
 }

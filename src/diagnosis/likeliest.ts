@@ -10,13 +10,15 @@ const KEPT = 200;
 
 /** Collects the lines to show when no rule matches: the last fatal ones, then the last errors. */
 export function watchTrouble(): Watcher & { likeliest(tail: string): string[] } {
-  const fatal: Line[] = [];
-  const errors: Line[] = [];
+  let fatal: Line[] = [];
+  let errors: Line[] = [];
   return {
     pattern: TROUBLE,
     see(line) {
-      const level = FATAL.test(line.text) ? fatal : errors;
-      if (level.push(line) > KEPT * 1.25) level.splice(0, level.length - KEPT);
+      // Only fatal lines are folded as they come: errors are too many, and an early one tells little.
+      if (FATAL.test(line.text)) {
+        if (fatal.push(line) > KEPT) fatal = lastDistinct(fatal).slice(0, MOST_LINES).reverse();
+      } else if (errors.push(line) > KEPT) errors = errors.slice(KEPT / 4);
     },
     likeliest(tail) {
       const shown = [...lastDistinct(fatal), ...lastDistinct(errors)].slice(0, MOST_LINES);

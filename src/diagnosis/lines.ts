@@ -1,5 +1,7 @@
 /** How far a line may stretch either side of a cue. The rest of a longer line is read as further lines. */
 const REACH = 2000;
+/** Characters either side of a line that count as its neighbours. */
+const NEAR = 600;
 /** Longer than any escape sequence, so that one split between two chunks is still removed. */
 const SEAM = 32;
 
@@ -7,7 +9,8 @@ const SEAM = 32;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
 const INVISIBLE = /(?:\x1b|\\u001b|\\x1b|\\e|\^\[|#033)\[[\d;]{0,20}[mK]|\0+/g;
 // Ansible and JSON loggers put a whole output on one line, as a string or as a list of lines.
-const LINE_BREAK = /\r\n?|\\{1,4}[nr]|", "(?=[^"]{20})/g;
+// A flag in such a list stays with its value, which may be a secret.
+const LINE_BREAK = /\r\n?|\\{1,4}[nr]|", "(?<!"-[\w-]{1,60}", ")(?=[^"]{20})/g;
 
 export interface Line {
   text: string;
@@ -61,10 +64,10 @@ function show({ pattern, see }: Watcher, text: string, from: number, limit: numb
   while (match && match.index < limit) {
     const at = match.index;
     const first = Math.max(0, at - REACH);
-    const around = text.slice(first, at + REACH);
-    const start = first + around.lastIndexOf("\n", at - first) + 1;
-    const lineBreak = around.indexOf("\n", at - first);
-    const end = first + (lineBreak < 0 ? around.length : lineBreak);
+    const reach = text.slice(first, at + REACH);
+    const start = first + reach.lastIndexOf("\n", at - first) + 1;
+    const lineBreak = reach.indexOf("\n", at - first);
+    const end = first + (lineBreak < 0 ? reach.length : lineBreak);
     // A match near the cut end of a long line lacks what follows it, so it starts a line of its own.
     done = end === at + REACH ? at + REACH / 2 : end;
     const matches: string[] = [];
@@ -73,6 +76,7 @@ function show({ pattern, see }: Watcher, text: string, from: number, limit: numb
       pattern.lastIndex = match.index + 1;
       match = pattern.exec(text);
     }
+    const around = text.slice(Math.max(0, start - NEAR), end + NEAR);
     see({ text: wholeWords(text, start, end, dropped), around, offset: dropped + at, matches });
   }
   return Math.max(done, limit);

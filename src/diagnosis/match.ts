@@ -1,4 +1,4 @@
-import { type Line, unescapeQuotes, type Watcher } from "./lines.ts";
+import { unescapeQuotes, type Watcher } from "./lines.ts";
 import type { Rule, Sign } from "./rule.ts";
 import { RULES } from "./rules/index.ts";
 
@@ -6,9 +6,8 @@ export interface Hit {
   rule: Rule;
   sign: Sign;
   recovers: boolean;
-  line: Line;
-  /** The words to centre an excerpt on. */
-  focus: string;
+  text: string;
+  offset: number;
   /** Label and name, such as `flag --network-plugin`; empty if the line names nothing. */
   name: string;
 }
@@ -16,7 +15,7 @@ export interface Hit {
 const ENTRIES = RULES.flatMap((rule) => [
   ...rule.signs.map((sign) => ({ rule, sign, recovers: false })),
   ...(rule.recovery ?? []).map((sign) => ({ rule, sign, recovers: true })),
-]).map((entry, order) => ({ ...entry, order }));
+]);
 
 const CUES = [...new Set(ENTRIES.flatMap(({ sign }) => [...sign.cues, ...(sign.after ?? [])]))]
   .map((cue) => cue.toLowerCase())
@@ -24,43 +23,59 @@ const CUES = [...new Set(ENTRIES.flatMap(({ sign }) => [...sign.cues, ...(sign.a
 
 const PATTERN = new RegExp(CUES.map((cue) => cue.replace(/[^\w ]/g, "\\$&")).join("|"), "gi");
 
+type Entry = (typeof ENTRIES)[number];
+
+/** A log repeats a few combinations of cues, so their entries are remembered, up to this many. */
+const MOST_KNOWN = 2000;
+
 // The pattern reports only the longest cue at a position, which must stand in for those that it starts with.
 const BY_CUE = new Map(
-  CUES.map((cue) => [
-    cue,
-    ENTRIES.filter(({ sign }) => sign.cues.some((own) => cue.startsWith(own.toLowerCase()))).map((entry) => ({
-      ...entry,
-      cue,
-    })),
-  ]),
+  CUES.map((cue) => [cue, ENTRIES.filter(({ sign }) => sign.cues.some((own) => cue.startsWith(own.toLowerCase())))]),
 );
+
+/** The entries that these matches call for, in the rules' order. */
+function entriesFor(matches: string[]): Entry[] {
+  const wanted = new Set(matches.flatMap((match) => BY_CUE.get(match.toLowerCase()) ?? []));
+  return ENTRIES.filter((entry) => wanted.has(entry));
+}
 
 /** Reports every recovery that a line shows, and the first rule that it is a sign of. */
 export function watchSigns(report: (hit: Hit) => void): Watcher {
   const seen = new Set<string>();
+  const known = new Map<string, Entry[]>();
   return {
     pattern: PATTERN,
     see(line) {
-      const cues = new Set(line.matches.map((match) => match.toLowerCase()));
+      const key = line.matches.join("\n");
+      let entries = known.get(key);
+      if (!entries) {
+        if (known.size >= MOST_KNOWN) known.clear();
+        entries = entriesFor(line.matches);
+        known.set(key, entries);
+        for (const match of line.matches) seen.add(match.toLowerCase());
+      }
       const text = unescapeQuotes(line.text);
-      const candidates = [...cues].flatMap((cue) => BY_CUE.get(cue) ?? []).sort((a, b) => a.order - b.order);
       let claimed = false;
-      for (const { rule, sign, recovers, cue } of candidates) {
+      for (const { rule, sign, recovers } of entries) {
         if ((claimed && !recovers) || !fits(sign, text, line.around, seen)) continue;
         claimed ||= !recovers;
-        report({ rule, sign, recovers, line, focus: sign.with?.exec(text)?.[0] ?? cue, name: nameIn(text, rule) });
+        report({ rule, sign, recovers, text: line.text, offset: line.offset, name: nameIn(text, rule) });
       }
-      for (const cue of cues) seen.add(cue);
     },
   };
 }
+
+/** The words of a hit to centre its excerpt on. */
+export const focusOf = ({ sign, text }: Hit): string | undefined =>
+  sign.with?.exec(unescapeQuotes(text))?.[0] ?? sign.cues.find((cue) => text.toLowerCase().includes(cue.toLowerCase()));
 
 const fits = (sign: Sign, text: string, around: string, seen: Set<string>): boolean =>
   (sign.after?.every((cue) => seen.has(cue.toLowerCase())) ?? true) &&
   (sign.also?.test(text) ?? true) &&
   (sign.with?.test(text) ?? true) &&
   !sign.unless?.test(text) &&
-  (sign.near?.test(around) ?? true);
+  (sign.near?.test(around) ?? true) &&
+  !sign.notNear?.test(around);
 
 function nameIn(text: string, rule: Rule): string {
   for (const [label, patterns] of Object.entries(rule.names ?? {})) {

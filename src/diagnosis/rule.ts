@@ -13,6 +13,7 @@ export interface Sign {
   unless?: RegExp;
   /** Must match the line or those around it. */
   near?: RegExp;
+  notNear?: RegExp;
   /** Each of these cues must have come earlier in the log. */
   after?: string[];
   /** The program carries on and may get over it, so the line proves nothing once the rule's `recovery` follows. */
@@ -36,6 +37,8 @@ export interface Rule {
   symptom?: true;
   /** Kinds that follow from this one. Its passing signs then come before them, where others are dropped as noise. */
   explains?: string[];
+  /** Limits `explains` to these names. */
+  explainsIf?: RegExp;
 }
 
 /** What a node or control plane that does not come up looks like from outside. */

@@ -5,16 +5,25 @@ const PASSWORD = "pass(?:word|wd|phrase)|[_.-]pass|[_.-]pwd";
 const KEY = "(?:api|access|secret|private|certificate|encryption|account|client)[_.-]?key|key[_-]?data|tls\\.key";
 const OTHER = "token|secret|credentials?|certificate[_-]?data|\\.dockerc(?:onfigjson|fg)|\\bauth|\\bpsk|authorization";
 const NAME = `(?:${PASSWORD}|${KEY}|${OTHER})`;
-const SECRET_NAME = new RegExp(`${NAME}$`, "i");
+const SECRET_NAME = new RegExp(`(?:${NAME}|^pass)$`, "i");
 const SECRET_FLAG = new RegExp(`^--[\\w-]{0,60}${NAME}$`, "i");
 
-/** A quote, however deeply escaped, up to its partner or the end of the line. */
-const QUOTED = String.raw`(?<quote>\\{0,7}["'])(?:''|[^\r\n]){0,8192}?(?:(?<![\\'])\k<quote>(?!')|(?<=\\\\|['"])\k<quote>(?!')|(?=[\r\n])|$)`;
-const VALUE = String.raw`(?<value>${QUOTED}|[^\s]+)`;
 const QUOTE = String.raw`\\{0,7}["']`;
+/** A quote, however deeply escaped, up to its partner or the end of the line. */
+const QUOTED = String.raw`(?<quote>${QUOTE})(?:\k<quote>(?!')|[^\r\n]*?(?:(?<![\\'])\k<quote>(?!')|(?=[\r\n])|$))`;
+/** Not an object, whose fields are judged one by one, and not the quote that ends a message such as `"no token:"`. */
+const VALUE = String.raw`(?!\{${QUOTE}|${QUOTE} \w{1,40}=)(?<value>${QUOTED}|\S+)`;
 
-const BLOCK = new RegExp(String.raw`^(( {0,80})[\w.-]{0,80}${NAME}: {1,8})[|>][+-]?(?:\r?\n\2 [^\r\n]*)+`, "gim");
+const BLOCK = new RegExp(
+  String.raw`^(( {0,80})(?! )[^\r\n]{0,80}?${NAME}: {1,8})[|>][+-]?(?:\r?\n\2 [^\r\n]*)+`,
+  "gim",
+);
 const YAML_LINE = new RegExp(String.raw`^([ \t-]{0,80}[\w.-]{0,80}${NAME}:[ \t]{1,40})([^\s"'][^\r\n]*)`, "gim");
+/** A password may hold spaces, so it is taken to the end of the line even behind a log's prefix. */
+const PASSWORD_LINE = new RegExp(
+  String.raw`((?:${PASSWORD}):[ \t]{1,40})(?!no such|permission denied|hash does not|${QUOTE})(\S[^\r\n]*)`,
+  "gi",
+);
 const ASSIGNED = new RegExp(String.raw`(?<lead>${NAME}(?:${QUOTE})?(?: {0,2}[:=][ \t]{0,40}))${VALUE}`, "gi");
 const FLAG = new RegExp(String.raw`(?<lead>--[\w-]{0,60}${NAME}(?: {1,8}|${QUOTE}, ?))(?!-|${QUOTE}-)${VALUE}`, "gi");
 const ENV_ENTRY = new RegExp(
@@ -24,10 +33,13 @@ const ENV_ENTRY = new RegExp(
 
 /** Secrets that their shape, or the words before them, give away. Group 1 is kept. */
 const SHAPES = [
-  /()-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:[\s\S]{0,16384}?-----END [A-Z0-9 ]{0,40}-----|[\s\S]*)/g,
+  /()-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:(?!-----)[\s\S]){0,20000}-----END [A-Z0-9 ]{0,40}-----/g,
+  // A key whose last lines were cut off. The log may go on after it.
+  /()-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:(?:\s|\\[nr]){0,20}[A-Za-z0-9+/=]{1,4096}(?=[\r\n"\\…]|$)| [A-Za-z0-9+/=]{40,76}){0,300}/g,
   // What is left of a key whose first lines were cut off.
   /(^|\s|\\n)(?:[A-Za-z0-9+/=]{1,76}(?:\r?\n|\\n) {0,16}){1,3}-----END [A-Z0-9 ]{0,30}PRIVATE KEY-----/g,
-  /(^|\s|\\n)(?=[a-z0-9+/]{0,63}[A-Z])(?=[A-Z0-9+/]{0,63}[a-z])(?!\/[a-z]{3,4}\/)[A-Za-z0-9+/]{64,76}={0,2}(?=[\r\n]|\\n|$)/g,
+  // One line of a key, as a journal or a container log holds it.
+  /(^|\s|\\n)(?=[A-Za-z0-9+/]{40,76}={0,2}(?:[\r\n]|\\n|$))(?=\S{0,75}[A-Z])(?=\S{0,75}[a-z])(?=\S{0,75}[\d+])(?!\/[a-z]{3,4}\/)[A-Za-z0-9+/=]+/g,
   // Any PEM block in base64, as kubeconfigs and Secrets hold them.
   /()LS0tLS1CRUdJTi[A-Za-z0-9+/=]*/g,
   /()(?<![\w-])eyJ[\w-]{8,}\.[\w.-]{8,}/g,
@@ -38,9 +50,9 @@ const SHAPES = [
   // A bootstrap token, but not an Event's name, which ends in a hexadecimal time.
   /(^|[^\w.-]|\\n)[a-z0-9]{6}\.(?!1[5-9a-f][0-9a-f]{14})[a-z0-9]{16}(?![\w-]|\.\w)/g,
   /(certificate key:(?:\s|\\n|[",]){1,20})[0-9a-f]{64}/gi,
-  /(authorization[\\"']{0,8}[:=][ \\"'[]{0,10}(?:basic|bearer|token|digest|negotiate) )[^\s"'\\\]]+/gi,
+  /(authorization[\\"']{0,8}[:=][ \\"'[]{0,10}(?:basic|bearer|token|digest|negotiate) )[^\s"'\\[\]]+/gi,
   /(\bbearer )(?=[a-z]{0,19}[\d_.~+/=-]\w|[a-z]{20})[\w.~+/=-]{8,}/gi,
-  /(:\/\/[^\s/:@"']{0,200}:)(?!\d{1,5}\/)[^\s"\\]{1,300}(?=@[\w[])/g,
+  /(:\/\/[^\s/:@"']{0,200}:)(?!\d{1,5}\/)[^\s"\\]{1,300}(?=@(?!sha256:)[\w[])/g,
   /(:\/\/)[\w-]{20,200}(?=@)/g,
   /([?&](?:[\w-]{0,20}signature|sig)=)[^\s&"'\\]+/gi,
   /((?:--(?:src-|dest-)?creds|--user|\b(?:curl|ctr)\b[^\r\n]{0,200}? -u)[ =]["']?[\w.@$-]{1,80}:)[^\s"']+/g,
@@ -50,13 +62,18 @@ const SHAPES = [
 const HARMLESS = /^(?:true|false|null|nil|none|<nil>|<none>|\[redacted\]?|\{\}?|\[\]?|\*+|)[,;)}\]]*$/i;
 /** How Go errors go on after `…token: `. */
 const PROSE =
-  /^(?:expired|invalid|missing|required|unauthorized|forbidden|denied|failed|failure|unable|error|cannot|could|not?|permission|unexpected|unknown|timed|context|open|read|stat|dial|get|post|rpc|secrets?|serviceaccounts?|token|the|x509|\d{3}|basic|bearer)[:,.]?$/i;
+  /^(?:expired|invalid|missing|required|unauthorized|forbidden|denied|hash|failed|failure|unable|error|cannot|could|not?|permission|unexpected|unknown|timed|context|open|read|stat|dial|get|post|rpc|secrets?|serviceaccounts?|token|the|is|flag|must|and|or|x509|\d{3}|basic|bearer)[:,.]?$/i;
+const JSON_LINE = /(?<![^\n])(\{"[^\n]*\})(?=\r?\n|$)/;
+const SECRET_DATA = /^( {0,8})(data|stringData):(?:\r?\n\1 [^\r\n]*)+/gm;
+/** Names under which Kubernetes keeps settings, not a credential, when the value is an object. */
+const SECTION = /(?:secret|auth|authorization|serviceAccountToken)$/i;
+const KEY_FILE = /^\/[\w./-]{1,200}\.(?:key|pem|crt)$/;
 const OBJECT_NAME = /^[a-z0-9-]{1,63}\/[a-z0-9.-]{1,253}$/;
 
 /** The text with its secrets replaced; a line of JSON stays valid. All that is stored, logged or sent passes here. */
 export function redact(text: string): string {
   return text
-    .split(/^(\{".*\})$/m)
+    .split(JSON_LINE)
     .map((part, index) => (index % 2 ? redactJsonLine(part) : redactText(part)))
     .join("");
 }
@@ -84,7 +101,8 @@ export function redactDeep(value: unknown): unknown {
 
 function conceal(name: string, value: unknown): unknown {
   if (Array.isArray(value)) return value.map((item) => conceal(name, item));
-  if (typeof value !== "string" && typeof value !== "number") return redactDeep(value);
+  if (typeof value === "object" && value !== null) return SECTION.test(name) ? redactDeep(value) : MASK;
+  if (value === undefined) return value;
   return isHarmless(name, String(value)) ? value : MASK;
 }
 
@@ -101,9 +119,11 @@ function redactJsonLine(line: string): string {
 }
 
 function redactText(text: string): string {
-  const masked = SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${MASK}`), text)
+  const withoutData = /\bkind: Secret\b/.test(text) ? text.replace(SECRET_DATA, `$1$2: ${MASK}`) : text;
+  const masked = SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${MASK}`), withoutData)
     .replace(BLOCK, `$1${MASK}`)
-    .replace(YAML_LINE, (whole, lead: string, value: string) => (isReadable(lead, value) ? whole : lead + MASK));
+    .replace(PASSWORD_LINE, (whole, lead: string, value: string) => (isHarmless("", value) ? whole : lead + MASK))
+    .replace(YAML_LINE, (whole, lead: string, value: string) => (isReadable(value) ? whole : lead + MASK));
   return [ENV_ENTRY, FLAG, ASSIGNED].reduce((rest, pattern) => rest.replace(pattern, maskValue), masked);
 }
 
@@ -121,8 +141,9 @@ function maskValue(whole: string, lead: string, value: string, quote: string | u
 /** `secret="kube-system/name"` is how components refer to a Secret. */
 const isHarmless = (name: string, value: string): boolean =>
   HARMLESS.test(value) ||
+  KEY_FILE.test(value) ||
   /^(?:\w+ )?\[redacted\]$/.test(value) ||
   (/^secret\W*$/.test(name) && OBJECT_NAME.test(value));
 
-const isReadable = (lead: string, value: string): boolean =>
-  isHarmless("", value.trimEnd()) || (!/pass/i.test(lead) && PROSE.test(value.split(" ", 1).join()));
+const isReadable = (value: string): boolean =>
+  isHarmless("", value.trimEnd()) || PROSE.test(value.split(" ", 1).join());

@@ -4,7 +4,7 @@ const POD = [/pods?[/ ]"([\w.-]{1,253})"/, /pod\/([\w.-]{1,253}) (?:evicted|dele
 const BUDGET_REFUSES = ["violate the pod", "is held by PodDisruptionBudget"];
 const GAVE_UP = /Gave up|global timeout|did not complete|unable to drain|timed out/i;
 const DRAINED: Sign[] = [
-  { cues: [" evicted", " drained"], with: /pod\/[\w.-]{1,253} evicted|node[/ ]"?[\w.-]{1,253}"? drained/i },
+  { cues: [" evicted", " drained"], with: /(?:pod|node)[/ ]"?[\w.-]{1,253}"? (?:evicted|drained)/i },
   { cues: ["Drain successful", "Drain completed", "Evicted pod from Node"] },
 ];
 
@@ -38,7 +38,8 @@ export const DRAIN_RULES: Rule[] = [
     signs: [
       { cues: BUDGET_REFUSES, with: GAVE_UP },
       { cues: ["more than one PodDisruptionBudget"] },
-      { cues: ["global timeout reached"], with: /error when evicting pod/, after: ["violate the pod"] },
+      { cues: ["global timeout reached"], with: /error when evicting pod/, unless: /retry in/ },
+      { cues: ["drain did not complete within"], after: ["violate the pod"] },
       { cues: BUDGET_REFUSES, passing: true },
       { cues: ["The disruption budget"], with: /needs \d+ healthy/, passing: true },
     ],
@@ -51,7 +52,9 @@ export const DRAIN_RULES: Rule[] = [
     retry: "may-help",
     names: { pod: [...POD, /([\w.-]{1,63}\/[\w.-]{1,253}) is (?:still )?terminating/] },
     signs: [
-      { cues: ["error when waiting for pod"] },
+      { cues: ["error when waiting for pod"], unless: /retry/ },
+      { cues: ["error when waiting for pod", "waiting for evictions to complete"], passing: true },
+      { cues: ["drain did not complete within"] },
       { cues: ["terminating", "to terminate"], with: /(?:Gave up|unable to drain).{0,600}terminat/ },
       { cues: ["deletionTimestamp set, but still not removed"], passing: true },
     ],

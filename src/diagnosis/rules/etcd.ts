@@ -44,7 +44,7 @@ export const ETCD_RULES: Rule[] = [
   },
   {
     kind: "etcd-quorum-lost",
-    summary: "etcd has no leader, because a majority of its members is down or out of reach",
+    summary: "etcd cannot commit writes, most likely because a majority of its members is down or out of reach",
     fix: "Bring the missing members back, and check port 2380 between them. Only if they are gone for good, restore a snapshot or reset one survivor to a cluster of one, and rejoin the others.",
     retry: "after-fix",
     explains: STALLS,

@@ -24,7 +24,7 @@ export const FLAG_RULES: Rule[] = [
     retry: "after-fix",
     names: { flag: [FLAG] },
     signs: [
-      { cues: ["failed to parse kubelet flag"] },
+      { cues: ["failed to parse kubelet flag", "failed to validate kubelet flags"] },
       { cues: UNKNOWN_FLAG, with: /kubelet(?:\.\w{1,10})?(?:\[\d+\])?:|kubelet exited|server\.go:\d+\] unknown flag/ },
       {
         cues: UNKNOWN_FLAG,
@@ -43,7 +43,14 @@ export const FLAG_RULES: Rule[] = [
     names: { option: [FLAG, /([\w-]{1,60}) (?:flag|option) (?:is|has been) /] },
     signs: [
       {
-        cues: ["is deprecated", "has been deprecated", "no longer supported", "has been removed", "was removed"],
+        cues: [
+          "is deprecated",
+          "has been deprecated",
+          "no longer supported",
+          "has been removed",
+          "was removed",
+          "are deprecated",
+        ],
         with: /level=fatal|FATA\[/,
         near: /k3s|rke2|no-deploy|no-flannel|cluster-secret|flannel|Use --/i,
       },
@@ -66,11 +73,14 @@ export const FLAG_RULES: Rule[] = [
       },
       {
         cues: ["unknown flag: -"],
-        near: /^(?![\s\S]*(?:Usage:\s+|See '|Run '|\$ |# (?:sudo )?)(?:kubeadm|kubectl|helm)\b[^\n]{0,200}\n[^\n]{0,80}unknown flag)[\s\S]*(?:apiserver|controller-manager|kube-scheduler|(?:k3s|rke2)\[)/,
+        near: /api-?server|API server|controller-manager|kube-scheduler|(?:k3s|rke2)\[/,
+        notNear:
+          /(?:Usage:\s+|See '|Run '|[$#+] (?:sudo )?)(?:kubeadm|helm|kubectl(?! [^\n]{0,80}logs| logs))\b|To see the stack trace/,
         unless: OTHER_TOOL,
       },
       { cues: ["admission-plugins plugin", "admission-control plugin"], with: /is unknown/ },
       { cues: ["unknown admission plugin"] },
+      { cues: ["invalid port value"], with: /only zero is allowed/ },
     ],
   },
 ];

@@ -6,9 +6,7 @@ export const HOST_RULES: Rule[] = [
     summary: "A filesystem on the node is out of space or inodes",
     fix: "Find it with `df -h` and `df -i`, and free or add space. Unused images, old journals and kubeadm's backups in /etc/kubernetes/tmp are the usual weight.",
     retry: "after-fix",
-    names: {
-      path: [/(?:write|mkdir|open|writing(?: to)?) '?(\/[\w./-]{1,80})/, /free space in (\/[\w./-]{1,80}[\w/])/],
-    },
+    names: { under: [/(?:write|mkdir|open|writing(?: to)?|free space in) '?((?:\/[\w-]{1,40}){1,3})/] },
     signs: [
       // The kernel gives the same error when inotify watches, cgroups or keyrings run out.
       {

@@ -11,21 +11,28 @@ const PULL_FAILED = [
   "failed to resolve reference",
   "failed to resolve image",
   "failed to get sandbox image",
-  "Error response from daemon",
+  "response from daemon: Get",
+  "response from daemon: Head",
+  "response from daemon: manifest",
+  "response from daemon: pull access",
+  "response from daemon: unauthorized",
   "pinging container registry",
   "pinging docker registry",
   "initializing source docker",
   "failed to get runtime image",
 ];
 const NOT_A_PULL =
-  /No such container|helm pull|network \S{1,80} not found|plugin \S{1,80} not found|\[WARNING ImagePull/i;
+  /No such container|content digest|helm pull|network \S{1,80} not found|plugin \S{1,80} not found|\[WARNING ImagePull/i;
 const GAVE_UP = /\[ERROR ImagePull\]|level=fatal|FATA\[|^ctr: |^failed to pull image|error execution phase/;
+const PAST_PULLING = /\[upgrade\/(?:apply|staticpods|etcd|control-plane)\]|failed to pull/;
 const IMAGE = {
   image: [
     /(?:[Ii]mage|reference|Pulled|manifest for|access denied for)[ =]"?((?=[\w.-]{1,100}[:/@])[\w./:@-]{2,200}\w)/,
     /"[Ii]mage":"([\w./:@-]{2,200}\w)/,
   ],
 };
+/** An application that cannot be pulled holds up neither a node nor the control plane. */
+const SYSTEM_IMAGE = /kube-|etcd|pause|coredns|calico|cilium|flannel|canal|weave|cni|hardened-|rke2-/;
 const PULLED: Sign[] = [
   { cues: ["Successfully pulled image", "returns image reference", "images] Pulled", "Pulled image"] },
 ];
@@ -46,15 +53,12 @@ export const IMAGE_RULES: Rule[] = [
     names: IMAGE,
     explains: ["image-registry-unreachable"],
     signs: [
+      { cues: ["signal: killed"], after: ["sealos.hub", "Pulling images required"], notNear: PAST_PULLING },
       {
         cues: ["signal: killed", "deadline exceeded", "timed out"],
-        after: ["sealos.hub", "/prepull]"],
-        near: /^(?![\s\S]*(?:\[upgrade\/(?:apply|staticpods|etcd|control-plane)\]|failed to pull))[\s\S]*\/prepull\]/,
-      },
-      {
-        cues: ["signal: killed"],
-        after: ["sealos.hub", "beforehand using"],
-        near: /^(?![\s\S]*\[upgrade\/(?:apply|staticpods|etcd|control-plane)\])[\s\S]*beforehand using/,
+        after: ["sealos.hub"],
+        near: /\/prepull\]|beforehand using/,
+        notNear: PAST_PULLING,
       },
       {
         cues: ["failed to pull"],
@@ -70,6 +74,7 @@ export const IMAGE_RULES: Rule[] = [
     retry: "after-fix",
     names: IMAGE,
     explains: STALLS,
+    explainsIf: SYSTEM_IMAGE,
     signs: pullFails(
       /no basic auth credentials|unauthorized|authentication required|authorization failed|access denied|denied: |403 Forbidden|insufficient_scope|invalid username\/password|failed to authorize.{0,400}40[13]/i,
     ),
@@ -82,6 +87,7 @@ export const IMAGE_RULES: Rule[] = [
     retry: "after-fix",
     names: IMAGE,
     explains: STALLS,
+    explainsIf: SYSTEM_IMAGE,
     signs: pullFails(
       /(?<!executable file |command )not found|code = NotFound|manifest unknown|name unknown|no match for platform|no matching manifest|no image found in/i,
     ),
@@ -94,6 +100,7 @@ export const IMAGE_RULES: Rule[] = [
     retry: "may-help",
     names: IMAGE,
     explains: STALLS,
+    explainsIf: SYSTEM_IMAGE,
     signs: pullFails(
       /i\/o timeout|dial tcp|no such host|server misbehaving|name resolution|network is unreachable|connection reset|handshake timeout|Client\.Timeout|request canceled|deadline exceeded|DeadlineExceeded|proxyconnect|\b50[234] [A-Z]|Service Unavailable|Bad Gateway|429 Too Many|toomanyrequests|x509: |HTTP response to HTTPS|": (?:unexpected )?EOF/i,
     ),

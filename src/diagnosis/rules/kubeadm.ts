@@ -7,18 +7,17 @@ export const KUBEADM_RULES: Rule[] = [
     fix: "Go one minor at a time, with the kubeadm of the version that you are going to, and first bring up any kubelet or control-plane node that lags behind.",
     retry: "after-fix",
     signs: [
-      { cues: ["only supports deploying clusters with", "kubeadm can upgrade only", "kubeadm can downgrade only"] },
+      { cues: ["only supports deploying clusters with"] },
       {
-        cues: ["Specified version to upgrade to"],
-        with: /too high|too low|higher than|lower than|unstable version|equal to or lower/,
-        near: /FATAL|fatal|invalid|[Ee]rror/,
-      },
-      {
-        cues: ["kubelets in this cluster that are too old", "version argument is invalid due to"],
-        unless: /\bW\d{4} /,
+        cues: [
+          "Specified version to upgrade to",
+          "Specified version to downgrade to",
+          "can only be used to upgrade to",
+          "kubelets in this cluster that are too old",
+        ],
+        notNear: /but skipping since/,
       },
       { cues: ["[ERROR KubeletVersion]"], with: /higher than|lower than|skew/ },
-      { cues: ["Kubeadm version"], with: /can only be used to upgrade to/, near: /FATAL|fatal|invalid|[Ee]rror/ },
     ],
   },
   {
@@ -29,7 +28,6 @@ export const KUBEADM_RULES: Rule[] = [
     names: { version: [/(kubeadm\.k8s\.io\/v\w{1,12})/] },
     signs: [
       { cues: ["uses an old API spec"] },
-      { cues: ["uses a deprecated API spec"], unless: /\bW\d{4} /, with: /^(?:error: )?your conf|FATAL/ },
       { cues: ["is registered for version"], with: /kubeadm\.k8s\.io/, unless: /\bW\d{4} / },
     ],
   },
@@ -39,9 +37,7 @@ export const KUBEADM_RULES: Rule[] = [
     fix: "Leave out --config, since an upgrade reads the kubeadm-config ConfigMap, or move those flags into the file.",
     retry: "after-fix",
     names: { flags: [/with arguments \[([\w -]{1,200})\]/] },
-    signs: [
-      { cues: ["can not mix '--config'", "cannot mix '--config'", "--config'' with arguments", "' with arguments ["] },
-    ],
+    signs: [{ cues: ["can not mix '", "cannot mix '"], with: /--config/ }],
   },
   {
     kind: "coredns-migration-unsupported",

@@ -76,12 +76,12 @@ export const KUBELET_RULES: Rule[] = [
     summary: "The kubelet cannot list Services, most likely because it talks to an API server older than itself",
     fix: "Upgrade every API server before any kubelet, or put this kubelet back to the API server's minor. If the versions already agree, check that the node reaches the API server.",
     retry: "after-fix",
-    explains: STALLS,
+    explains: ["cni-not-initialized", "control-plane-not-ready", "health-check-job-timeout"],
     signs: [
       { cues: ["field label not supported: spec.clusterIP", "is not a known field selector"], with: /spec\.clusterIP/ },
       { cues: ["services have not yet been read at least once"], passing: true },
     ],
     normalIfBrief: true,
-    recovery: [{ cues: ["Caches populated"], with: /v1\.Service\b/ }],
+    recovery: [{ cues: ["Caches populated"], with: /v1\.Service\b/ }, { cues: ["Started container"] }],
   },
 ];

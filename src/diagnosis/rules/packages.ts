@@ -1,6 +1,6 @@
 import type { Rule } from "../rule.ts";
 
-const REPOSITORY = [/(https?:\/\/[^\s'"]{1,160}[\w/])/];
+const REPOSITORY = [/repository '([^']{1,160})'/, /(https?:\/\/[^\s'"]{1,160})\/repodata/];
 const LEGACY = /kubernetes-xenial|apt\.kubernetes\.io|yum\.kubernetes\.io|packages\.cloud\.google\.com|kubernetes-el7/;
 
 export const PACKAGE_RULES: Rule[] = [
@@ -37,7 +37,7 @@ export const PACKAGE_RULES: Rule[] = [
       { cues: ["not have a Release file", "no longer has a Release file"] },
       { cues: ["Failed to fetch http"], with: /(?:Release|Packages)\s+40[34]/ },
       { cues: ["repomd.xml"], with: /(?:Error|code:) 40[34]/ },
-      { cues: ["Err:", "Failed to fetch http"], with: LEGACY, near: /\b404\b/ },
+      { cues: ["Err:", "Failed to fetch http"], with: LEGACY, near: /\b40[34]\b/ },
     ],
   },
   {

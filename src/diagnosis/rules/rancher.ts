@@ -29,7 +29,7 @@ export const RANCHER_RULES: Rule[] = [
   {
     kind: "node-password-rejected",
     summary: "The node's password is not the one that the cluster has stored for its name",
-    fix: "Check that no other machine has this name. Then put back the old /etc/rancher/node/password, or delete the Secret <node>.node-password.rke2 (or .k3s) in kube-system.",
+    fix: "Check that no other machine has this name. Then put back the old /etc/rancher/node/password, or delete the Secret `NODE.node-password.rke2` (or `.k3s`) in kube-system.",
     retry: "after-fix",
     signs: [
       { cues: ["Node password rejected", "node password validation failed"], unless: /deferred|not ready yet/i },

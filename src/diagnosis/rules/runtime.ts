@@ -2,8 +2,6 @@ import { type Rule, STALLS } from "../rule.ts";
 import { KUBELET_STARTED } from "./kubelet.ts";
 
 const NO_ANSWER = /connection refused|no such file|deadline exceeded|daemon running/;
-// With no endpoint set, crictl tries dockershim and complains before it finds the runtime that is there.
-const NOT_GUESSING = /^(?![\s\S]*using default endpoints)/;
 
 export const RUNTIME_RULES: Rule[] = [
   {
@@ -41,7 +39,9 @@ export const RUNTIME_RULES: Rule[] = [
         with: /\[ERROR |level=fatal|FATA\[|command failed|failed to run Kubelet/i,
         unless: /using default endpoints/,
       },
-      { cues: ["dockershim.sock"], with: NO_ANSWER, near: NOT_GUESSING, passing: true },
+      { cues: ["docker is required for container runtime"] },
+      // With no endpoint set, crictl tries dockershim and complains before it finds the runtime that is there.
+      { cues: ["dockershim.sock"], with: NO_ANSWER, notNear: /using default endpoints/, passing: true },
     ],
     recovery: [KUBELET_STARTED],
   },
