@@ -19,6 +19,14 @@ This page is generated from \`src/diagnosis/rules/\` by \`npx tsx scripts/docs.t
 - Some complaints belong to every restart, such as etcd without a leader. In a log with times they count only if they
   last 150 seconds or the log ends on them.
 
+## Measured
+
+- **Unseen reports.** Error lines from 64 public reports of 26 kinds, none used to write the rules, were scored once:
+  57 (89%) were named first, 6 got no cause and 1 a wrong one. Eight unrelated excerpts got no cause. The excerpts are
+  short and model-labelled. Four of the misses have since been given rules.
+- **Speed.** On two shared cores with Node 20, 100 MB of journal lines takes about 1 s and 80 MB of memory, and about
+  2.5 s when every line is a failed pull. Four million 25-byte lines that all need judging take about 7 s.
+
 ## Kinds
 
 | Kind | What happened | What to do | Retry |

@@ -11,6 +11,7 @@ export const ACCESS_RULES: Rule[] = [
     fix: "Check the clock, then `kubeadm certs check-expiration`. Renew with `kubeadm certs renew all`, restart the control plane's static pods and copy admin.conf anew. RKE2 and k3s renew theirs when restarted.",
     retry: "after-fix",
     explains: [...STALLS, "etcd-quorum-lost"],
+    normalIfBrief: true,
     signs: [
       // The API server and etcd log this for any stray client with an old certificate, and carry on.
       {

@@ -3,6 +3,7 @@ import { type Rule, type Sign, STALLS } from "../rule.ts";
 const PULL_FAILED = [
   "failed to pull",
   "error pulling image",
+  "trying to pull repository",
   "pulling image: ",
   "pulling image failed",
   "PullImage",
@@ -76,7 +77,7 @@ export const IMAGE_RULES: Rule[] = [
     explains: STALLS,
     explainsIf: SYSTEM_IMAGE,
     signs: pullFails(
-      /no basic auth credentials|unauthorized|authentication required|authorization failed|access denied|denied: |403 Forbidden|insufficient_scope|invalid username\/password|failed to authorize.{0,400}40[13]/i,
+      /no basic auth credentials|unauthorized|not authorized|Status 40[13]|authentication required|authorization failed|access denied|denied: |403 Forbidden|insufficient_scope|invalid username\/password|failed to authorize.{0,400}40[13]/i,
     ),
     recovery: PULLED,
   },

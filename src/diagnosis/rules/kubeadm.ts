@@ -66,7 +66,7 @@ export const KUBEADM_RULES: Rule[] = [
     symptom: true,
     names: { node: [/in the cluster: \[([\w. -]{1,200})\]/] },
     signs: [
-      { cues: ["there are NotReady control-planes", "there are NotReady masters"], unless: /\[WARNING/ },
+      { cues: ["there are NotReady control", "there are NotReady masters"], unless: /\[WARNING/ },
       { cues: ["[ERROR ControlPlaneNodesReady]", "[ERROR MasterNodesReady]"] },
     ],
   },

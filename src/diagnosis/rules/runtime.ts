@@ -86,7 +86,7 @@ export const RUNTIME_RULES: Rule[] = [
     normalIfBrief: true,
     signs: [
       {
-        cues: ["cni plugin not initialized", "cni config uninitialized", "NetworkPluginNotReady"],
+        cues: ["cni plugin not initialized", "cni config uninitialized", "NetworkPluginNotReady", "NetworkReady=false"],
         unless: /during init|level=info|failed to reload cni/,
         passing: true,
       },
