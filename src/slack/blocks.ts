@@ -1,0 +1,63 @@
+import type { KnownBlock, MrkdwnElement, PlainTextElement } from "@slack/types";
+import { type Absent, joined, type Markup, md, oneLine, present, sizeOf } from "./text.ts";
+
+/** A message's notification text and its blocks. */
+export interface Content {
+  text: string;
+  blocks: KnownBlock[];
+}
+
+/** Slack allows 3,000 in a section. */
+const SECTION_SIZE = 2900;
+
+// Unless a text is verbatim, Slack turns bare names and addresses in it into mentions and links.
+export const mrkdwn = ({ text }: Markup): MrkdwnElement => ({ type: "mrkdwn", text, verbatim: true });
+
+export const plain = (text: string, size = 75): PlainTextElement => ({
+  type: "plain_text",
+  text: oneLine(text, size),
+  emoji: false,
+});
+
+/** As many of the items as fit in `size`, a line each, and a count of the rest. */
+export function listOf<T>(items: readonly T[], line: (item: T) => Markup, size: number, hint = md``) {
+  const kept: Markup[] = [];
+  let used = 0;
+  for (const item of items) {
+    const next = line(item);
+    used += sizeOf(next.text) + 2;
+    if (used > size) break;
+    kept.push(next);
+  }
+  const left = items.length - kept.length;
+  return items.length > 0 ? joined([...kept, left > 0 && md`… and ${left} more ${hint}`], "\n") : undefined;
+}
+
+function paragraph(lines: readonly (Markup | Absent)[]): MrkdwnElement | undefined {
+  const filled = present(lines).filter(({ text }) => text.trim());
+  const text = listOf(filled, (line) => line, SECTION_SIZE);
+  return text && mrkdwn(text);
+}
+
+export function section(...lines: (Markup | Absent)[]): KnownBlock | undefined {
+  const text = paragraph(lines);
+  return text && { type: "section", text, expand: true };
+}
+
+/** Small print. */
+export function context(...lines: (Markup | Absent)[]): KnownBlock | undefined {
+  const text = paragraph(lines);
+  return text && { type: "context", elements: [text] };
+}
+
+export const content = (summary: Markup, ...blocks: (KnownBlock | Absent)[]): Content => ({
+  text: summary.text,
+  blocks: present(blocks),
+});
+
+/** A message of a few lines. The first is also what a notification shows. */
+export const notice = (first: Markup, ...rest: (Markup | Absent)[]): Content => content(first, section(first, ...rest));
+
+/** The same message, naming nobody. Every `<` in a value is escaped, so only real mentions match. */
+export const withoutMentions = (message: Content): Content =>
+  JSON.parse(JSON.stringify(message).replace(/<(?:@|!subteam\^)[A-Z0-9]+>/g, "…"));

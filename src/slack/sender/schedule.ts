@@ -1,0 +1,63 @@
+import { WebAPIRateLimitedError } from "@slack/web-api";
+import { type Clock, SECOND } from "../../runtime/clock.ts";
+import { createPace, type Rate } from "./pace.ts";
+import { RANKS, type Task } from "./tasks.ts";
+
+// https://docs.slack.dev/apis/web-api/rate-limits gives the rates. It allows bursts, but does not say how long.
+const RATES: Record<Task["kind"], Rate> = {
+  post: { everyMs: 1.05 * SECOND, burst: 4 },
+  edit: { everyMs: 1.25 * SECOND, burst: 25 },
+  find: { everyMs: 1.5 * SECOND, burst: 10 },
+  upload: { everyMs: SECOND, burst: 10 },
+};
+/** Progress leaves the rest of the burst to edits that matter more. */
+const PROGRESS_RATE: Rate = { ...RATES.edit, burst: 10 };
+const PROGRESS_EVERY = 2 * SECOND;
+
+const budgetOf = ({ kind, thread }: Task) => (kind === "post" ? `posts in ${thread.run.channel}` : `${kind}s`);
+const messageOf = ({ thread, message }: Task) => `${thread.runId} ${message.key}`;
+const attemptOf = (task: Task) => `${task.kind} ${messageOf(task)}`;
+
+/** Decides which task goes next and when, within Slack's rate limits. */
+export function createSchedule(clock: Clock) {
+  const pace = createPace(clock);
+  let turn = 0;
+
+  function readyAt(task: Task): number {
+    const isProgress = task.rank === RANKS.progress;
+    return Math.max(
+      pace.affordableAt(budgetOf(task), isProgress ? PROGRESS_RATE : RATES[task.kind]),
+      pace.heldUntil(task.kind),
+      pace.heldUntil(attemptOf(task)),
+      isProgress ? pace.heldUntil(messageOf(task)) : 0,
+    );
+  }
+
+  return {
+    pace,
+    /** The task to do now, or else the time at which the first is due. */
+    next(tasks: readonly Task[]): Task | number {
+      pace.prune();
+      const ready = tasks.filter((task) => readyAt(task) <= clock.now());
+      const best = ready.reduce((rank, task) => Math.min(rank, task.rank), RANKS.progress);
+      const equals = ready.filter(({ rank }) => rank === best);
+      // Progress is never finished with, so its messages take turns.
+      const task = equals[best === RANKS.progress && equals.length > 0 ? turn++ % equals.length : 0];
+      if (!task) return tasks.reduce((soonest, each) => Math.min(soonest, readyAt(each)), Number.POSITIVE_INFINITY);
+      pace.spend(budgetOf(task), RATES[task.kind]);
+      pace.hold(messageOf(task), PROGRESS_EVERY);
+      return task;
+    },
+    succeeded: (task: Task) => pace.succeeded(attemptOf(task)),
+    failures: (task: Task) => pace.failures(attemptOf(task)),
+    failed(task: Task, error: unknown): void {
+      if (error instanceof WebAPIRateLimitedError) {
+        pace.hold(task.kind, Math.max(error.retryAfter, 1) * SECOND);
+        return;
+      }
+      pace.backOff(attemptOf(task));
+      // A post that timed out may still be on its way, so it is not looked for at once.
+      pace.hold(attemptOf({ ...task, kind: "find" }), pace.heldUntil(attemptOf(task)) - clock.now());
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { createHash } from "node:crypto";
+import type { RunSummary, RunView } from "../../runs/view.ts";
+import { type Backlog, CARD, type MessageRow } from "../../store/messages.ts";
+import type { Content } from "../blocks.ts";
+import { messagesOf, type RunMessage } from "../views/thread.ts";
+
+export const hashOf = (content: Content): string =>
+  createHash("sha256").update(JSON.stringify(content)).digest("base64url");
+
+/** What Slack should show of a run, and what it does show. */
+export interface Thread extends Backlog {
+  run: Pick<RunSummary, "id" | "channel" | "requestedAt">;
+  messages: (RunMessage & { hash: string })[];
+  rows: Map<string, MessageRow>;
+}
+
+export function threadOf(entry: Backlog, view: RunView, approvers: readonly string[], rows: Thread["rows"]): Thread {
+  const { id, channel, requestedAt } = view;
+  const messages = messagesOf(view, approvers).map((message) => ({ ...message, hash: hashOf(message.content) }));
+  return { ...entry, run: { id, channel, requestedAt }, messages, rows };
+}
+
+/** The lower goes first. */
+export const RANKS = { alert: 0, news: 1, touchUp: 2, progress: 3 };
+
+export type Task = { thread: Thread; message: Thread["messages"][number]; rank: number } & (
+  | { kind: "post" | "upload" | "find" }
+  | { kind: "edit"; row: MessageRow & { ts: string } }
+);
+
+/** What can be done now to close the gap: any edit, and only the first of the missing messages, to keep their order. */
+export function tasksOf(thread: Thread): Task[] {
+  const { messages, rows } = thread;
+  const missing = messages.filter(({ key }) => !rows.get(key)?.ts);
+  const [next] = missing;
+  const urgency = missing.some(({ key, notifies }) => key === CARD || notifies) ? RANKS.alert : RANKS.news;
+
+  const tasks = messages.flatMap((message): Task[] => {
+    const row = rows.get(message.key);
+    if (!row?.ts || message.log || row.shown === message.hash) return [];
+    const changed = row.gist !== message.gist;
+    // The card's edit goes ahead of a reply, since it is also how a deleted card is noticed.
+    const ifCard = changed || next ? urgency : RANKS.progress;
+    const rank = message.key === CARD ? ifCard : changed ? RANKS.touchUp : RANKS.progress;
+    return [{ kind: "edit", thread, message, rank, row: { ...row, ts: row.ts } }];
+  });
+  if (!next) return tasks;
+  const kind = rows.has(next.key) ? "find" : next.log ? "upload" : "post";
+  return [...tasks, { kind, thread, message: next, rank: urgency }];
+}

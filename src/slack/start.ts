@@ -1,0 +1,56 @@
+import { App, SocketModeReceiver } from "@slack/bolt";
+import type { Config } from "../config/config.ts";
+import type { Runs } from "../runs/runs.ts";
+import type { Clock } from "../runtime/clock.ts";
+import type { Log } from "../runtime/log.ts";
+import type { Queryable } from "../store/database.ts";
+import { listenForClicks } from "./clicks.ts";
+import { botClient, clientOptions, type Env, readToken, slackLogger } from "./client.ts";
+import { listenForCommands } from "./commands.ts";
+import { createConnection } from "./connection.ts";
+import { listenForRollbacks } from "./rollback.ts";
+import { startSender } from "./sender/sender.ts";
+
+export { groupLookup } from "./groups.ts";
+
+export interface SlackParts {
+  config: Config;
+  runs: Runs;
+  database: Queryable;
+  env: Env;
+  clock: Clock;
+  log: Log;
+}
+
+/** Throws for a token that is missing or refused. When Slack is only away, it resolves and keeps trying. */
+export async function startSlack({ env, ...parts }: SlackParts): Promise<{ stop(): Promise<void> }> {
+  const log = parts.log.child({ part: "slack" });
+  const client = botClient(env, log);
+  const logger = slackLogger(log);
+  // The receiver builds a client of its own, which would ignore SLACK_API_URL.
+  const receiver = new SocketModeReceiver({
+    appToken: readToken(env, "SLACK_APP_TOKEN"),
+    logger,
+    autoReconnectEnabled: false,
+    installerOptions: { clientOptions: clientOptions(env, log) },
+  });
+  // Given a token, Bolt would test it once, and fail every event after that if Slack was away just then.
+  const authorize = async () => ({ botToken: client.token });
+  const app = new App({ receiver, authorize, logger, clientOptions: clientOptions(env, log), convoStore: false });
+
+  const connection = createConnection({ client, socket: receiver.client, clock: parts.clock, log });
+  const stopping = new AbortController();
+  const desk = { ...parts, log, client, home: connection.home, stopping: stopping.signal };
+  listenForCommands(app, desk);
+  listenForClicks(app, desk);
+  listenForRollbacks(app, desk);
+  await connection.open();
+  const sender = startSender(desk);
+
+  return {
+    async stop() {
+      stopping.abort();
+      await Promise.all([connection.close(), sender.stop()]);
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import type { ApprovalView, RunView } from "../../runs/view.ts";
+import { formatDuration } from "../../runtime/clock.ts";
+import { hasEnded } from "../../store/run-state.ts";
+import { type Content, content, context, listOf, section } from "../blocks.ts";
+import { type Absent, joined, type Markup, md, name, upTo, when } from "../text.ts";
+import { buttons } from "./buttons.ts";
+import { risks, scopeLine, timingLines, windowText } from "./outline.ts";
+import { mentions, PURPOSES, STATES, some, versions, who } from "./words.ts";
+
+type Lines = (Markup | Absent)[];
+
+const BAR = 10;
+const STOPPING = { pause: "Pausing", cancel: "Cancelling", window: "The window has closed: stopping" };
+
+export function approvalLines({ purpose, why, loses, needed, given, approvers, expiresAt }: ApprovalView): Lines {
+  const count = needed > 1 ? md` (${given.length} of ${needed} so far)` : md``;
+  const subject = purpose === "upgrade" ? md`Needs approval` : md`${PURPOSES[purpose]} needs approval`;
+  return [
+    md`*${subject}*${count} from ${mentions(approvers)}, by ${when(expiresAt)}`,
+    why && upTo(500, why),
+    loses.length > 0 && md`*It loses*`,
+    listOf(loses, (loss) => md`• ${upTo(400, loss)}`, 1200),
+  ];
+}
+
+function progressLines({ current: { done, total, phases, purpose } }: RunView): Lines {
+  const filled = total > 0 ? Math.floor((BAR * done) / total) : 0;
+  const of = purpose === "upgrade" ? "" : ` to ${PURPOSES[purpose].toLowerCase()}`;
+  const busy = phases.flatMap(({ lanes }) => lanes).filter(({ state }) => state === "running");
+  return [
+    md`${"▰".repeat(filled)}${"▱".repeat(BAR - filled)} ${done} of ${total} steps${of}`,
+    busy.length > 0 &&
+      md`*Now:* ${some(busy, 3, ({ target, current, stage }) => md`${name(target)}: ${upTo(80, current?.title ?? stage)}`)}`,
+  ];
+}
+
+function stateLines(run: RunView): Lines {
+  const { state, approval, failure, current, stopping } = run;
+  if (approval) return approvalLines(approval);
+  const label = md`*${STATES[state].label}*`;
+  if (failure) {
+    const cause = upTo(400, failure.cause?.summary ?? failure.message);
+    return [md`${label} on ${name(failure.target)}: ${upTo(100, failure.title)}`, cause, ...progressLines(run)];
+  }
+  if (hasEnded(state)) return [run.finishedAt ? md`${label} ${when(run.finishedAt)}` : label];
+  const phase = current.phases.find((each) => each.state === "running");
+  const heading = stopping
+    ? md`*${STOPPING[stopping]}* at the next safe point`
+    : joined([label, state === "running" && phase && upTo(100, phase.title)]);
+  return [heading, ...progressLines(run)];
+}
+
+function timeLines(run: RunView): Lines {
+  const { state, current, window, estimateMs, approval } = run;
+  const upgrading = current.purpose === "upgrade" && (approval?.purpose ?? "upgrade") === "upgrade";
+  if (approval) return upgrading ? timingLines(run) : [];
+  // Staging may be days ahead of the window, so the clock starts with what follows it.
+  const began = current.phases.find(({ phase, startedAt }) => phase !== "stage" && startedAt)?.startedAt;
+  if (hasEnded(state)) {
+    const { finishedAt } = current;
+    return [state === "succeeded" && began && finishedAt && md`*Took:* ${formatDuration(finishedAt - began)}`];
+  }
+  return [
+    began && md`*Started:* ${when(began)}`,
+    upgrading && (!window.open || window.closesAt) && md`*When:* ${windowText(window)}`,
+    upgrading && estimateMs && md`*Left:* about ${formatDuration(estimateMs)}`,
+  ];
+}
+
+export function card(run: RunView): Content {
+  const { icon, label } = STATES[run.state];
+  const title = md`Upgrade ${name(run.cluster)} ${versions(run)}`;
+  const isBreakGlass = run.events.some(({ by }) => by?.via === "cli");
+  const aboutRollback = run.current.purpose !== "upgrade" || (run.approval?.purpose ?? "upgrade") !== "upgrade";
+  const asker = aboutRollback && run.approval?.purpose !== "upgrade" && run.approval?.askedBy;
+  return content(
+    md`${isBreakGlass ? "Break-glass: " : ""}${title}: ${label.toLowerCase()}`,
+    section(md`${icon} *${title}*`, isBreakGlass && md`🚨 *Break-glass:* someone acted on this run from a terminal`),
+    section(...stateLines(run)),
+    section(
+      md`*Requested by:* ${who(run.requester)}`,
+      run.reason && md`*Reason:* ${upTo(600, run.reason)}`,
+      run.approvedBy.length > 0 && md`*Approved by:* ${some(run.approvedBy, 5, who)}`,
+      asker && md`*Rollback asked by:* ${who(asker)}`,
+      scopeLine(run),
+      ...timeLines(run),
+    ),
+    !hasEnded(run.state) && !aboutRollback && risks(run, ({ severity }) => severity === "blocker"),
+    buttons(run),
+    context(joined([md`Run ${run.id}`, name(run.distribution), md`requested ${when(run.requestedAt)}`])),
+  );
+}

@@ -1,0 +1,75 @@
+import type { LaneView, PhaseView, Standing } from "../../runs/view.ts";
+import { formatDuration } from "../../runtime/clock.ts";
+import { type Content, content, listOf, section } from "../blocks.ts";
+import { joined, type Markup, md, name, upTo, when } from "../text.ts";
+import { STANDINGS } from "./words.ts";
+
+const GROUP = 20;
+const WORST_FIRST: Standing[] = ["failed", "running", "stopped", "pending", "done"];
+
+/** The lanes that share one message. */
+export interface Part {
+  id: string;
+  title: Markup;
+  lanes: LaneView[];
+  state: Standing;
+  startedAt: number;
+}
+
+function standingOf(lanes: readonly LaneView[], phase: PhaseView): Standing {
+  const worst = WORST_FIRST.find((standing) => lanes.some(({ state }) => state === standing)) ?? "done";
+  // One lane has ended and the next has not begun.
+  if (worst === "pending") return phase.state === "running" ? "running" : "stopped";
+  return worst;
+}
+
+/** The parts that have begun. Only a phase that takes its nodes in turn is split. */
+export function partsOf(phase: PhaseView): Part[] {
+  const count = phase.lanes.length;
+  const size = phase.phase === "nodes" || phase.phase === "roll-back" ? GROUP : count;
+  const groups = Array.from({ length: count && Math.ceil(count / size) }, (_, index) => index * size);
+  return groups.flatMap((first) => {
+    const lanes = phase.lanes.slice(first, first + size);
+    const starts = lanes.flatMap(({ startedAt }) => startedAt ?? []);
+    if (starts.length === 0) return [];
+    const range = count > size ? md` (${first + 1}–${first + lanes.length} of ${count})` : md``;
+    const title = md`${upTo(100, phase.title)}${range}`;
+    const startedAt = starts.reduce((a, b) => Math.min(a, b));
+    return [{ id: `${phase.id}:${first}`, title, lanes, state: standingOf(lanes, phase), startedAt }];
+  });
+}
+
+function laneLine(lane: LaneView, showStage: boolean): Markup {
+  const { state, target, stage, current, startedAt, finishedAt } = lane;
+  const head = md`${STANDINGS[state]} ${name(target)}`;
+  if (!current) {
+    const took = state === "done" && startedAt && finishedAt && md`${formatDuration(finishedAt - startedAt)}`;
+    return joined([head, showStage && upTo(60, stage), took]);
+  }
+  const { title, attempt = 1, note } = current;
+  const since = state === "running" && note && current.startedAt && md`since ${when(current.startedAt, "{time}")}`;
+  const line = joined([md`${head}: ${upTo(100, title)}`, attempt > 1 && md`attempt ${attempt}`, since]);
+  return joined([line, note && md`      ↳ ${upTo(300, note)}`], "\n");
+}
+
+export function phaseMessage({ title, lanes, state, startedAt }: Part): Content {
+  const done = lanes.filter((lane) => lane.state === "done").length;
+  const end = lanes.reduce((latest, { finishedAt = 0 }) => Math.max(latest, finishedAt), startedAt);
+  const extent = state === "done" ? md`${formatDuration(end - startedAt)}` : md`${done} of ${lanes.length} done`;
+  const repeats = new Set(lanes.map(({ target }) => target)).size < lanes.length;
+  const line = (lane: LaneView) => laneLine(lane, repeats);
+  const worstFirst = lanes.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));
+  // When not every lane fits, those that are cut must be the dull ones.
+  const crowded = lanes.length > GROUP || lanes.filter(({ current }) => current?.note).length > 3;
+  const notes = lanes.flatMap(({ target, notes }) => notes.map((note) => ({ target, ...note })));
+  return content(
+    md`${title}: ${state}`,
+    section(
+      md`${STANDINGS[state]} *${title}* · ${extent}`,
+      listOf(crowded ? worstFirst : lanes, line, lanes.length > GROUP ? 900 : 2600),
+    ),
+    section(
+      listOf(notes, (each) => md`ℹ️ ${name(each.target)}: ${upTo(100, each.title)}: ${upTo(500, each.note)}`, 2800),
+    ),
+  );
+}

@@ -1,0 +1,109 @@
+import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from "@slack/types";
+import type { RouteView } from "../../runs/runs.ts";
+import { listOf, plain, section } from "../blocks.ts";
+import { type Absent, code, type Markup, md, name, present, upTo } from "../text.ts";
+import { PURPOSES, some } from "./words.ts";
+
+export const ROLLBACK_FORM = "rollback";
+/** Stands in for a route: asks for the routes again, now with some nodes confirmed off. */
+export const CHECK_AGAIN = "check-again";
+
+const BOXES_PER_BLOCK = 10;
+const MOST_BOXES = 200;
+const LONGEST_VALUE = 150;
+
+/** What the form carries from its opening to its submission. */
+export interface FormSubject {
+  runId: number;
+  token: string;
+  cluster: string;
+  channel: string;
+}
+
+const modal = (blocks: (KnownBlock | Absent)[]): ModalView => ({
+  type: "modal",
+  title: plain("Roll back"),
+  close: plain("Close"),
+  blocks: present(blocks),
+});
+
+export const formNotice = (text: Markup): ModalView => modal([section(text)]);
+
+const option = (text: string, value: string): PlainTextOption => ({ text: plain(text), value });
+
+function describe({ route, summary, loses, refused, needsApproval }: RouteView): (KnownBlock | Absent)[] {
+  const title = md`*${PURPOSES[route]}*`;
+  if (refused) return [section(md`🚫 ${title} is refused`, upTo(1500, refused))];
+  return [
+    section(title, upTo(1500, summary), needsApproval && md`It needs a new approval before it starts.`),
+    section(
+      loses.length > 0 ? md`⚠️ *It loses*` : md`It loses nothing.`,
+      listOf(loses, (loss) => md`• ${upTo(800, loss)}`, 2800),
+    ),
+  ];
+}
+
+function offBlocks(nodes: readonly string[], confirmedOff: readonly string[]): (KnownBlock | Absent)[] {
+  const offered = nodes.filter((node) => node.length <= LONGEST_VALUE).slice(0, MOST_BOXES);
+  const left = nodes.filter((node) => !offered.includes(node));
+  const inputs = Array.from({ length: Math.ceil(offered.length / BOXES_PER_BLOCK) }, (_, index): InputBlock => {
+    const options = offered
+      .slice(index * BOXES_PER_BLOCK, (index + 1) * BOXES_PER_BLOCK)
+      .map((node) => option(node, node));
+    const ticked = options.filter(({ value = "" }) => confirmedOff.includes(value));
+    return {
+      type: "input",
+      block_id: `off-${index}`,
+      optional: true,
+      label: plain("Nodes that are powered off"),
+      element: { type: "checkboxes", action_id: "value", options, initial_options: ticked.length ? ticked : undefined },
+    };
+  });
+  return [
+    nodes.length > 0 &&
+      section(
+        md`These nodes did not answer. Tick one only if you know that it is off: one that still runs can corrupt data.`,
+      ),
+    ...inputs,
+    left.length > 0 && section(md`Only ${code("upkeel rollback")} can confirm ${some(left, 5, name)} off.`),
+  ];
+}
+
+export function rollbackForm(
+  subject: FormSubject,
+  routes: readonly RouteView[],
+  confirmedOff: readonly string[],
+): ModalView {
+  const silent = [...new Set([...confirmedOff, ...routes.flatMap(({ unreachable }) => unreachable)])];
+  const open = routes.filter(({ refused }) => !refused).map(({ route }) => option(PURPOSES[route], route));
+  const options = silent.length > 0 ? [...open, option("Check again, with the ticked nodes off", CHECK_AGAIN)] : open;
+  const intro = [section(md`Run ${subject.runId} on *${name(subject.cluster)}*`), ...routes.flatMap(describe)];
+  if (options.length === 0) return modal([...intro, section(md`There is no route that can be taken now.`)]);
+
+  const choice: InputBlock = {
+    type: "input",
+    block_id: "route",
+    label: plain("Route"),
+    element: {
+      type: "radio_buttons",
+      action_id: "value",
+      options,
+      initial_option: open.find(({ value }) => value !== "restore"),
+    },
+  };
+  const confirmation: InputBlock = {
+    type: "input",
+    block_id: "name",
+    optional: true,
+    label: plain("Cluster name"),
+    hint: plain(`Only for Restore: type ${subject.cluster} to accept what it loses.`, 400),
+    element: { type: "plain_text_input", action_id: "value", max_length: 300 },
+  };
+  const canRestore = open.some(({ value }) => value === "restore");
+  return {
+    ...modal([...intro, ...offBlocks(silent, confirmedOff), choice, canRestore && confirmation]),
+    callback_id: ROLLBACK_FORM,
+    private_metadata: JSON.stringify(subject),
+    submit: plain(open.length > 0 ? "Roll back" : "Check again"),
+  };
+}
