@@ -18,6 +18,7 @@ export type Command =
 const VERBS = ["plan", "status", "history", "rollback", "help"];
 const ALIASES = new Map([
   ["dry-run", "plan"],
+  ["dryrun", "plan"],
   ["roll-back", "rollback"],
   ["h", "help"],
   ["?", "help"],
@@ -37,7 +38,9 @@ export function parseCommand(text: string, config: Config): Command {
     const problem = `That command has ${text.length} characters, and the limit is ${LONGEST_COMMAND}.`;
     throw new UpkeelError("command-too-long", problem, { fix: "Shorten the reason, or link to a ticket." });
   }
-  const typed = asTyped(text).replace(/^roll back\b/i, "rollback");
+  const typed = asTyped(text)
+    .replace(/^roll back\b/i, "rollback")
+    .replace(/\bdry run$/i, "dry-run");
   const words = typed.split(" ").filter((word, index) => index > 0 || bare(word) !== slash);
   const [first = "", second = ""] = words.map(bare);
   if (words.every((word) => !bare(word))) return { verb: "help" };
@@ -95,8 +98,9 @@ function parseTarget([typedCluster = "", ...words]: string[], config: Config, le
 function parseUpgrade(words: string[], config: Config): Command {
   const { target, rest } = parseTarget(words, config, config.slack.command);
   // Someone who asks for a dry run must never get a real request with those words as its reason.
-  const asksForPlan = (word: string) => (rest.length === 1 || OPTION.test(word)) && verbOf(bare(word)) === "plan";
-  if (rest.some(asksForPlan)) return { ...target, verb: "plan" };
+  const asked = rest.filter((word) => rest.length === 1 || OPTION.test(word)).map((word) => verbOf(bare(word)));
+  if (asked.includes("plan")) return { ...target, verb: "plan" };
+  if (asked.includes("help")) return { verb: "help" };
   const [first = ""] = rest;
   if (OPTION.test(first) && !/^reason(?:=|$)/.test(bare(first)) && (first.startsWith("--") || rest.length === 1)) {
     throw new UpkeelError("bad-command", `There is no option ${quoted(first)}.`, {

@@ -10,6 +10,8 @@ export const hashOf = (content: Content): string =>
 /** What Slack should show of a run, and what it does show. */
 export interface Thread extends Backlog {
   run: Pick<RunSummary, "id" | "channel" | "requestedAt">;
+  /** It has failed, or needs an approval. */
+  needsPerson: boolean;
   messages: (RunMessage & { hash: string })[];
   rows: Map<string, MessageRow>;
 }
@@ -17,11 +19,17 @@ export interface Thread extends Backlog {
 export function threadOf(entry: Backlog, view: RunView, approvers: readonly string[], rows: Thread["rows"]): Thread {
   const { id, channel, requestedAt } = view;
   const messages = messagesOf(view, approvers).map((message) => ({ ...message, hash: hashOf(message.content) }));
-  return { ...entry, run: { id, channel, requestedAt }, messages, rows };
+  return {
+    ...entry,
+    run: { id, channel, requestedAt },
+    needsPerson: !!(view.failure ?? view.approval),
+    messages,
+    rows,
+  };
 }
 
 /** The lower goes first. */
-export const RANKS = { alert: 0, news: 1, touchUp: 2, progress: 3 };
+export const RANKS = { newCard: 0, alert: 1, news: 2, touchUp: 3, progress: 4 };
 
 export type Task = { thread: Thread; message: Thread["messages"][number]; rank: number } & (
   | { kind: "post" | "upload" | "find" }
@@ -31,9 +39,8 @@ export type Task = { thread: Thread; message: Thread["messages"][number]; rank: 
 /** What can be done now to close the gap: any edit, and only the first of the missing messages, to keep their order. */
 export function tasksOf(thread: Thread): Task[] {
   const { messages, rows } = thread;
-  const missing = messages.filter(({ key }) => !rows.get(key)?.ts);
-  const [next] = missing;
-  const urgency = missing.some(({ key, notifies }) => key === CARD || notifies) ? RANKS.alert : RANKS.news;
+  const next = messages.find(({ key }) => !rows.get(key)?.ts);
+  const urgency = thread.needsPerson ? RANKS.alert : RANKS.news;
 
   const tasks = messages.flatMap((message): Task[] => {
     const row = rows.get(message.key);
@@ -46,5 +53,5 @@ export function tasksOf(thread: Thread): Task[] {
   });
   if (!next) return tasks;
   const kind = rows.has(next.key) ? "find" : next.log ? "upload" : "post";
-  return [...tasks, { kind, thread, message: next, rank: urgency }];
+  return [...tasks, { kind, thread, message: next, rank: next.key === CARD ? RANKS.newCard : urgency }];
 }

@@ -1,0 +1,175 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseBlocks, parseView } from "../../src/demo/slack/blocks.ts";
+import { pingsOf, textOf } from "../../src/demo/slack/stand-in.ts";
+import { notice, withoutMentions } from "../../src/slack/blocks.ts";
+import { code, codeBlock, md, upTo } from "../../src/slack/text.ts";
+import { planReply } from "../../src/slack/views/outline.ts";
+import { clusterReply, fleetReply, helpReply, historyReply, refusalText } from "../../src/slack/views/replies.ts";
+import { rollbackForm } from "../../src/slack/views/rollback-form.ts";
+import { messagesOf } from "../../src/slack/views/thread.ts";
+import { runStateSchema } from "../../src/store/run-state.ts";
+
+const NOW = Date.UTC(2027, 0, 2);
+const PIECES = [
+  "<!channel>",
+  "<@U0STRANGER>",
+  "@here ",
+  "```",
+  "`",
+  "&",
+  '"',
+  "\\",
+  "\n",
+  "*a* ",
+  "😀",
+  "\u0000",
+  "w",
+  " ",
+];
+
+/** A view in which every text is `text` and every list is `count` long, or as near as is sensible. */
+function runOf({ text, count, state, standing, via }) {
+  const many = (make, most = count) => Array.from({ length: Math.min(count, most) }, (_, index) => make(index));
+  const extent = { state: standing, done: 1, total: 2, startedAt: NOW, finishedAt: NOW + 1 };
+  const person = via === "cli" ? { via, id: text, reason: text, now: true } : { via, id: "U0REQUESTER" };
+  const lane = (index) => ({
+    ...extent,
+    target: `${index}${text}`,
+    stage: text,
+    current: standing === "done" ? undefined : { title: text, attempt: 2, startedAt: NOW, note: text },
+    notes: [{ title: text, note: text }],
+  });
+  const phases = ["stage", "nodes"].map((phase) => ({ ...extent, id: phase, phase, title: text, lanes: many(lane) }));
+  const plan = { ...extent, serial: 0, purpose: "upgrade", from: text, to: text, phases };
+  const texts = many(() => text);
+  const failure = {
+    ...{ eventId: 0, serial: 0, at: NOW, stepId: text, target: text, title: text, message: text, fix: text },
+    ...{ cause: { kind: text, summary: text }, evidence: texts, retry: "no", state: text },
+  };
+  const approvers = many((index) => `S0GROUP${"0".repeat(10)}${index}`, 100);
+  const kinds = ["failed", "requested", "rollback-asked", "approval-needed", "replanned", "succeeded", "abandoned"];
+  return {
+    ...{ id: 1, cluster: text, channel: "C0UPGRADES", from: text, to: `v${text}`, state, requester: person },
+    ...{ reason: text, requestedAt: NOW, finishedAt: NOW, distribution: text, hops: texts, estimateMs: 1000 },
+    ...{ controlPlanes: texts, workers: texts, rules: { maxUnavailable: 2 }, token: "20270102-000000-abcdef12.1" },
+    findings: many((index) => ({ id: text, severity: index % 2 ? "blocker" : "note", summary: text, fix: text })),
+    window: { open: false, opensAt: NOW, closesAt: NOW + 1 },
+    actions: ["approve", "reject", "cancel", "abandon"],
+    approval:
+      state === "needs-approval"
+        ? {
+            purpose: "upgrade",
+            askedBy: person,
+            why: text,
+            loses: texts,
+            needed: 2,
+            given: [],
+            approvers,
+            expiresAt: NOW,
+          }
+        : undefined,
+    ...{ approvedBy: many(() => person), plans: [plan], current: plan, phases },
+    ...{ failure: state === "failed" ? failure : undefined, failures: [failure] },
+    events: kinds.map((kind, id) => ({
+      id,
+      at: NOW,
+      kind,
+      serial: 0,
+      by: person,
+      text: many(() => text, 30).join("\n"),
+    })),
+  };
+}
+
+const hostile = fc
+  .tuple(fc.array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 4 }), fc.constantFrom(1, 30, 2000))
+  .map(([pieces, times]) => pieces.join("").repeat(times));
+
+const shape = fc.record({
+  text: hostile,
+  count: fc.constantFrom(1, 3, 21),
+  state: fc.constantFrom("needs-approval", "failed", ...runStateSchema.options),
+  standing: fc.constantFrom("running", "done", "failed", "stopped"),
+  via: fc.constantFrom("slack", "cli"),
+});
+
+const largest = ["needs-approval", "failed", "running"].map((state) => [
+  { text: '"&<!channel>'.repeat(state === "running" ? 1 : 100), count: 1000, state, standing: "running", via: "cli" },
+]);
+
+function expectAccepted({ text, blocks }) {
+  const parsed = parseBlocks(JSON.parse(JSON.stringify(blocks)));
+  expect(text.length).toBeGreaterThan(0);
+  expect(text.length).toBeLessThanOrEqual(4000);
+  expect(pingsOf({ text, blocks: parsed }).filter((id) => !/^U0REQUESTER$|^S0GROUP/.test(id))).toEqual([]);
+  const all = textOf({ text, blocks: parsed });
+  expect(all).not.toMatch(/@here|&(?!amp;|lt;|gt;)/);
+  expect([0, 2]).toContain(all.split("```").length - 1);
+}
+
+test("every message of a run fits Slack's limits and pings no stranger, whatever its texts and size", () => {
+  const holds = fc.property(shape, (each) => {
+    const messages = messagesOf(runOf(each), ["U0REQUESTER"]);
+    expect(new Set(messages.map(({ key }) => key)).size).toBe(messages.length);
+    for (const { content } of messages) {
+      expectAccepted(content);
+      expect(pingsOf(withoutMentions(content))).toEqual([]);
+    }
+  });
+  fc.assert(holds, { seed: 1, numRuns: 40, examples: largest });
+});
+
+test("every reply and the rollback form fit, for 300 clusters and 1,000 nodes", () => {
+  const holds = fc.property(shape, (each) => {
+    const { text, count } = each;
+    const run = runOf(each);
+    const links = new Map([[1, "https://example.slack.com/archives/C0UPGRADES/p1798848000000001"]]);
+    const status = { cluster: text, window: run.window, run };
+    const fleet = Array.from({ length: 300 }, (_, index) =>
+      index % 2 ? { ...status } : { ...status, run: undefined },
+    );
+    const nodes = run.workers.map((name, index) => ({ name, version: index + text, ready: false, cordoned: true }));
+    expectAccepted(planReply(run, md`closing`));
+    expectAccepted(fleetReply(fleet, links, "/upgrade"));
+    expectAccepted(clusterReply(status, { version: text, nodes }, links));
+    expectAccepted(historyReply(text, Array(10).fill(run), links));
+    expectAccepted(
+      helpReply("/upgrade", Array(300).fill(text), { verb: "help", unknown: { typed: text, nearest: text } }),
+    );
+    expectAccepted(notice(refusalText(text.replaceAll("@U0", ""))));
+
+    const unreachable = Array.from({ length: count }, (_, index) => index + text);
+    const routes = ["clean-up", "revert", "restore"].map((route) => ({
+      route,
+      summary: text,
+      loses: run.workers,
+      unreachable,
+    }));
+    const subject = { runId: 1, token: run.token, cluster: "c".repeat(63), channel: "C0UPGRADES" };
+    const form = parseView(JSON.parse(JSON.stringify(rollbackForm(subject, routes, unreachable.slice(0, 1)))));
+    expect(pingsOf(form)).toEqual([]);
+  });
+  fc.assert(holds, { seed: 2, numRuns: 25, examples: largest });
+});
+
+test("a long phase is told in groups of nodes, and a group that has not begun has no message", () => {
+  const run = runOf({ text: "w", count: 45, state: "running", standing: "running", via: "slack" });
+  for (const lane of run.phases[1].lanes.slice(40)) Object.assign(lane, { state: "pending", startedAt: undefined });
+  const titles = messagesOf(run, []).flatMap(({ key, content }) => (key.startsWith("phase") ? [content.text] : []));
+  expect(titles).toEqual(["w: running", "w (1–20 of 45): running", "w (21–40 of 45): running"]);
+});
+
+test.each([
+  [md`${"<!channel> & <@U0STRANGER>"}`, "&lt;!channel&gt; &amp; &lt;@U0STRANGER&gt;"],
+  [md`${"@here"}`, "@\u2060here"],
+  [md`${"*bold* in /etc/*.conf, a_b_c"}`, "∗bold∗ in /etc/*.conf, a_b_c"],
+  [md`${"run `ls *a*` or ``` it"}`, "run `ls *a*` or ˋˋˋ it"],
+  [md`${"two\nlines"}`, "two lines"],
+  [md`${"--token abcdef.0123456789abcdef"}`, "--token [redacted]"],
+  [upTo(12, "&&&&"), "&amp;&amp;…"],
+  [code("a`b"), "`aˋb`"],
+  [codeBlock(["``` <!here>"], 80), "```\nˋˋˋ &lt;!here&gt;\n```"],
+])("a value stays text: %j", ({ text }, expected) => {
+  expect(text).toBe(expected);
+});
