@@ -58,6 +58,14 @@ export const content = (summary: Markup, ...blocks: (KnownBlock | Absent)[]): Co
 /** A message of a few lines. The first is also what a notification shows. */
 export const notice = (first: Markup, ...rest: (Markup | Absent)[]): Content => content(first, section(first, ...rest));
 
-/** The same message, naming nobody. Every `<` in a value is escaped, so only real mentions match. */
-export const withoutMentions = (message: Content): Content =>
-  JSON.parse(JSON.stringify(message).replace(/<(?:@|!subteam\^)[A-Z0-9]+>/g, "…"));
+// Every `<` in a value is escaped, so only real mentions match.
+const MENTION = /<(?:@|!subteam\^)[A-Z0-9]+>/g;
+
+/** The same message, naming nobody. */
+export const withoutMentions = (message: Content): Content => JSON.parse(JSON.stringify(message).replace(MENTION, "…"));
+
+/** What stands in for a message that Slack will not take. It notifies the same people. */
+export function headlineOnly({ text, blocks }: Content, why: string): Content {
+  const people = new Set(JSON.stringify(blocks).match(MENTION));
+  return { text: [text, ...people, md`(Slack did not take the rest: ${why}.)`.text].join(" "), blocks: [] };
+}

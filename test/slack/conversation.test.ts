@@ -162,6 +162,7 @@ test("a restore wants silent nodes confirmed off, the cluster's name, and a new 
   script.unreachable = ["w2"];
   const refused = await clock.inRealTime(() => type("rollback prod", APPROVER).then(() => form("w2 did not answer")));
   const submit = (view, values) => slack.submit({ user: APPROVER, view, values });
+  await expect(submit(refused, { "off-0": ["w2"] })).rejects.toThrow('"Route" is required');
   await expect(submit(refused, { route: "Restore" })).rejects.toThrow("has no option");
   await submit(refused, { route: "check-again", "off-0": ["w2"] });
 

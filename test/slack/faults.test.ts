@@ -128,7 +128,7 @@ test("a message that Slack's servers keep failing on goes as its first line, and
   const { slack, type, card, cards } = await startWorld();
   slack.faults.failNext({ status: 500, method: "chat.postMessage", count: 4 });
   await type("prod 1.30");
-  expect((await card("The API will be away")).edits).toBe(1);
+  expect(await card("The API will be away")).toMatchObject({ edits: 1, pinged: [ON_CALL, REQUESTER] });
   expect(cards()).toHaveLength(1);
 });
 

@@ -3,7 +3,7 @@ import type { Runs } from "../../runs/runs.ts";
 import type { Log } from "../../runtime/log.ts";
 import { CARD, type MessageRow } from "../../store/messages.ts";
 import type { SenderLease } from "../../store/messages-lease.ts";
-import { type Content, withoutMentions } from "../blocks.ts";
+import { type Content, headlineOnly, withoutMentions } from "../blocks.ts";
 import { refusalOf } from "../client.ts";
 import { findPost, metadataOf } from "./find.ts";
 import { hashOf, type Task, type Thread } from "./tasks.ts";
@@ -11,6 +11,7 @@ import { hashOf, type Task, type Thread } from "./tasks.ts";
 /** Refusals that are about one message's content. Any other would meet the next message too. */
 const BAD_CONTENT = /^(?:invalid_(?:blocks|arguments|attachments)|msg_|no_text|too_many_attachments)/;
 const NO_CHANNEL = /^(?:not_in_channel|channel_not_found|is_archived)$/;
+const NO_EDITS = /^(?:cant_update_message|edit_window_closed)$/;
 /** After this many errors from Slack's servers, the message itself may be what they trip on. */
 const SUSPECT_AFTER = 4;
 /** Stands for the `ts` of a file, which Slack does not give. */
@@ -24,11 +25,6 @@ export interface Courier {
   botUser: string;
   log: Log;
 }
-
-const headlineOnly = ({ text }: Content, why: string): Content => ({
-  text: `${text}\n(Slack did not take the rest: ${why}.)`,
-  blocks: [],
-});
 
 async function save({ lease }: Courier, thread: Thread, row: MessageRow): Promise<void> {
   await lease.save(thread.runId, row);
@@ -61,10 +57,11 @@ async function edit(courier: Courier, task: Extract<Task, { kind: "edit" }>): Pr
       courier.client.chat.update({ channel: thread.run.channel, ts: row.ts, ...content, ...AS_WRITTEN }),
     );
   } catch (error) {
-    const refusal = refusalOf(error);
-    const isGone = refusal === "message_not_found" || (row.key === CARD && refusal === "cant_update_message");
-    if (isGone) return forget(courier, thread, row.key);
-    throw error;
+    const refusal = refusalOf(error) ?? "";
+    if (refusal === "message_not_found") return forget(courier, thread, row.key);
+    if (!NO_EDITS.test(refusal)) throw error;
+    // A reply can stay as it is, but the card has to carry the right buttons.
+    if (row.key === CARD) return forget(courier, thread, CARD);
   }
   await save(courier, thread, { ...row, shown: message.hash, gist: message.gist });
 }
@@ -98,14 +95,13 @@ async function upload(courier: Courier, task: Task, { eventId, filename }: { eve
   await save(courier, thread, { key: message.key, ts: UPLOADED, shown: message.hash, gist: message.gist });
 }
 
-async function create(courier: Courier, task: Task, failures: number): Promise<void> {
+async function create(courier: Courier, task: Task, errors: number): Promise<void> {
   const { thread, message } = task;
   await save(courier, thread, { key: message.key, ts: null, shown: null, gist: null });
   // A name in a new message notifies its owner and one added by an edit does not, so quiet messages get theirs later.
   const content = message.notifies ? message.content : withoutMentions(message.content);
   try {
-    if (failures >= SUSPECT_AFTER && failures % 2 === 0)
-      await post(courier, task, headlineOnly(content, "server errors"));
+    if (errors >= SUSPECT_AFTER && errors % 2 === 0) await post(courier, task, headlineOnly(content, "server errors"));
     else if (message.log) await upload(courier, task, message.log);
     else await post(courier, task, content);
   } catch (error) {
@@ -130,7 +126,7 @@ async function find(courier: Courier, task: Task): Promise<void> {
 }
 
 /** Carries out one task. What is about to be tried is stored first, so that a crash leaves a doubt and never a lie. */
-export function deliver(courier: Courier, task: Task, failures: number): Promise<void> {
+export function deliver(courier: Courier, task: Task, errors: number): Promise<void> {
   if (task.kind === "edit") return edit(courier, task);
-  return task.kind === "find" ? find(courier, task) : create(courier, task, failures);
+  return task.kind === "find" ? find(courier, task) : create(courier, task, errors);
 }

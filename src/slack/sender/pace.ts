@@ -22,12 +22,11 @@ export function createPace(clock: Clock) {
     affordableAt: (budget: string, { everyMs, burst }: Rate) => timeOf(budget) - (burst - 1) * everyMs,
     spend: (budget: string, { everyMs }: Rate) =>
       void times.set(budget, Math.max(timeOf(budget), clock.now()) + everyMs),
-    /** Holds the name for twice as long as after its last failure. Returns how many it has had in a row. */
-    backOff(name: string): number {
+    /** Holds the name for twice as long as after its last failure. */
+    backOff(name: string): void {
       const count = (failures.get(name) ?? 0) + 1;
       failures.set(name, count);
       hold(name, Math.min(SECOND * 2 ** (count - 1), LONGEST_BACKOFF));
-      return count;
     },
     failures: (name: string) => failures.get(name) ?? 0,
     succeeded: (name: string) => void failures.delete(name),

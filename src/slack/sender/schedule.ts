@@ -1,5 +1,6 @@
 import { WebAPIRateLimitedError } from "@slack/web-api";
 import { type Clock, SECOND } from "../../runtime/clock.ts";
+import { refusalOf } from "../client.ts";
 import { createPace, type Rate } from "./pace.ts";
 import { RANKS, type Task } from "./tasks.ts";
 
@@ -21,6 +22,8 @@ const attemptOf = (task: Task) => `${task.kind} ${messageOf(task)}`;
 /** Decides which task goes next and when, within Slack's rate limits. */
 export function createSchedule(clock: Clock) {
   const pace = createPace(clock);
+  const errors = new Map<string, number>();
+  const errorsOf = (task: Task) => errors.get(attemptOf(task)) ?? 0;
   let turn = 0;
 
   function readyAt(task: Task): number {
@@ -48,13 +51,21 @@ export function createSchedule(clock: Clock) {
       pace.hold(messageOf(task), PROGRESS_EVERY);
       return task;
     },
-    succeeded: (task: Task) => pace.succeeded(attemptOf(task)),
-    failures: (task: Task) => pace.failures(attemptOf(task)),
+    /** The last sender may have used up the burst of posts, so it is left to build up again. */
+    takeOver: () => pace.hold("post", RATES.post.burst * RATES.post.everyMs),
+    succeeded(task: Task): void {
+      pace.succeeded(attemptOf(task));
+      errors.delete(attemptOf(task));
+    },
+    isRepeat: (task: Task) => pace.failures(attemptOf(task)) > 0,
+    /** How many times in a row the task has ended with no clear answer from Slack. */
+    errors: errorsOf,
     failed(task: Task, error: unknown): void {
       if (error instanceof WebAPIRateLimitedError) {
         pace.hold(task.kind, Math.max(error.retryAfter, 1) * SECOND);
         return;
       }
+      if (!refusalOf(error)) errors.set(attemptOf(task), errorsOf(task) + 1);
       pace.backOff(attemptOf(task));
       // A post that timed out may still be on its way, so it is not looked for at once.
       pace.hold(attemptOf({ ...task, kind: "find" }), pace.heldUntil(attemptOf(task)) - clock.now());

@@ -48,14 +48,20 @@ export function startSender({ config, runs, database, client, home, clock, log }
   const { pace } = schedule;
   const threads = new Map<number, Thread>();
   let leading = false;
+  let anotherLed = false;
   let lastChecked = 0;
   let stopped = false;
   let alarm = new AbortController();
 
   async function lead(): Promise<boolean> {
     if (leading && pace.isHeld("lease")) return true;
-    if (leading) await lease.renew();
-    else leading = await lease.take();
+    if (leading) {
+      await lease.renew();
+    } else {
+      leading = await lease.take();
+      if (leading && anotherLed) schedule.takeOver();
+      anotherLed = !leading;
+    }
     pace.hold("lease", RENEW_EVERY);
     return leading;
   }
@@ -83,7 +89,7 @@ export function startSender({ config, runs, database, client, home, clock, log }
   async function send(task: Task, botUser: string): Promise<void> {
     const { runId } = task.thread;
     try {
-      await deliver({ client, lease, runs, botUser, log }, task, schedule.failures(task));
+      await deliver({ client, lease, runs, botUser, log }, task, schedule.errors(task));
       schedule.succeeded(task);
     } catch (error) {
       if (hasCode(error, "sender-replaced")) {
@@ -93,7 +99,7 @@ export function startSender({ config, runs, database, client, home, clock, log }
       }
       // A write whose outcome is unknown leaves the stored rows as the only truth.
       threads.delete(runId);
-      const level = schedule.failures(task) === 0 ? "warn" : "debug";
+      const level = schedule.isRepeat(task) ? "debug" : "warn";
       log[level]({ run: runId, key: task.message.key }, `could not ${task.kind} in Slack yet: ${messageOf(error)}`);
       schedule.failed(task, error);
       const refusal = refusalOf(error);

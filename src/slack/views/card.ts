@@ -85,7 +85,9 @@ export function card(run: RunView): Content {
       scopeLine(run),
       ...timeLines(run),
     ),
-    !hasEnded(run.state) && !aboutRollback && risks(run, ({ severity }) => severity === "blocker"),
+    run.failure
+      ? section(md`*Cluster now:* ${upTo(800, run.failure.state)}`)
+      : !hasEnded(run.state) && !aboutRollback && risks(run, ({ severity }) => severity === "blocker"),
     buttons(run),
     context(joined([md`Run ${run.id}`, name(run.distribution), md`requested ${when(run.requestedAt)}`])),
   );

@@ -62,11 +62,12 @@ export function phaseMessage({ title, lanes, state, startedAt }: Part): Content 
   // When not every lane fits, those that are cut must be the dull ones.
   const crowded = lanes.length > GROUP || lanes.filter(({ current }) => current?.note).length > 3;
   const notes = lanes.flatMap(({ target, notes }) => notes.map((note) => ({ target, ...note })));
+  const only = state === "done" && lanes.length === 1 && lanes[0];
   return content(
     md`${title}: ${state}`,
     section(
-      md`${STANDINGS[state]} *${title}* · ${extent}`,
-      listOf(crowded ? worstFirst : lanes, line, lanes.length > GROUP ? 900 : 2600),
+      joined([md`${STANDINGS[state]} *${title}*`, only && name(only.target), extent]),
+      !only && listOf(crowded ? worstFirst : lanes, line, lanes.length > GROUP ? 900 : 2600),
     ),
     section(
       listOf(notes, (each) => md`ℹ️ ${name(each.target)}: ${upTo(100, each.title)}: ${upTo(500, each.note)}`, 2800),

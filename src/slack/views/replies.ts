@@ -12,11 +12,11 @@ import { STATES, some, versions, who } from "./words.ts";
 export type Links = ReadonlyMap<number, string>;
 
 const USAGE: [string, string][] = [
-  ["<cluster> <version> [reason]", "asks for an upgrade; 1.30 means the newest 1.30 patch"],
-  ["plan <cluster> <version>", "shows the plan and its risks, and starts nothing"],
-  ["status [cluster]", "shows the fleet, or one cluster"],
-  ["history <cluster>", "lists past runs"],
-  ["rollback <cluster>", "rolls back the last run, also one that succeeded"],
+  ["<cluster> <version> [reason]", "Asks for an upgrade; 1.30 means the newest 1.30 patch"],
+  ["plan <cluster> <version>", "Shows the plan and its risks, and starts nothing"],
+  ["status [cluster]", "Shows the fleet, or one cluster"],
+  ["history <cluster>", "Lists past runs"],
+  ["rollback <cluster>", "Rolls back the last run, also one that succeeded"],
 ];
 
 export function helpReply(slash: string, clusters: string[], { unknown }: Extract<Command, { verb: "help" }>): Content {
@@ -26,7 +26,7 @@ export function helpReply(slash: string, clusters: string[], { unknown }: Extrac
   return content(
     first,
     section(first),
-    section(...USAGE.map(([usage, meaning]) => md`${code(`${slash} ${usage}`)} ${meaning}`)),
+    section(...USAGE.map(([usage, meaning]) => md`${code(`${slash} ${usage}`)}\n${meaning}`)),
     context(md`Clusters: ${some(clusters, 20, name)}`, md`A command may have up to ${LONGEST_COMMAND} characters.`),
   );
 }
@@ -97,11 +97,9 @@ export function historyReply(cluster: string, runs: readonly RunSummary[], links
       md`${STATES[run.state].icon} ${runLine(run, links)}`,
       joined([when(run.requestedAt), who(run.requester), run.reason && upTo(150, run.reason)]),
     );
-  const summary = md`The last ${counts(runs.length)} of ${name(cluster)}`;
+  const summary = md`The last ${runs.length === 1 ? "run" : counted(runs.length, "run")} of ${name(cluster)}`;
   return content(summary, section(md`*${summary}*`), ...runs.map(entry));
 }
-
-const counts = (runs: number) => (runs === 1 ? md`run` : counted(runs, "run"));
 
 export function cardRefusedReply({ id, channel }: RunSummary, refusal: string, botUser: Markup): Content {
   const isOutside = refusal === "not_in_channel" || refusal === "channel_not_found";

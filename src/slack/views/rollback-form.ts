@@ -34,12 +34,14 @@ const option = (text: string, value: string): PlainTextOption => ({ text: plain(
 function describe({ route, summary, loses, refused, needsApproval }: RouteView): (KnownBlock | Absent)[] {
   const title = md`*${PURPOSES[route]}*`;
   if (refused) return [section(md`🚫 ${title} is refused`, upTo(1500, refused))];
+  const approval = needsApproval && md`It needs a new approval before it starts.`;
   return [
-    section(title, upTo(1500, summary), needsApproval && md`It needs a new approval before it starts.`),
-    section(
-      loses.length > 0 ? md`⚠️ *It loses*` : md`It loses nothing.`,
-      listOf(loses, (loss) => md`• ${upTo(800, loss)}`, 2800),
-    ),
+    section(title, upTo(1500, summary), approval, loses.length === 0 && md`It loses nothing.`),
+    loses.length > 0 &&
+      section(
+        md`⚠️ *It loses*`,
+        listOf(loses, (loss) => md`• ${upTo(800, loss)}`, 2800),
+      ),
   ];
 }
 
@@ -62,7 +64,7 @@ function offBlocks(nodes: readonly string[], confirmedOff: readonly string[]): (
   return [
     nodes.length > 0 &&
       section(
-        md`These nodes did not answer. Tick one only if you know that it is off: one that still runs can corrupt data.`,
+        md`To restore without a node, tick it and check again. Be sure that it is off: one that runs can corrupt data.`,
       ),
     ...inputs,
     left.length > 0 && section(md`Only ${code("upkeel rollback")} can confirm ${some(left, 5, name)} off.`),
@@ -80,6 +82,7 @@ export function rollbackForm(
   const intro = [section(md`Run ${subject.runId} on *${name(subject.cluster)}*`), ...routes.flatMap(describe)];
   if (options.length === 0) return modal([...intro, section(md`There is no route that can be taken now.`)]);
 
+  const isBlocked = routes.some(({ unreachable }) => unreachable.length > 0);
   const choice: InputBlock = {
     type: "input",
     block_id: "route",
@@ -88,7 +91,8 @@ export function rollbackForm(
       type: "radio_buttons",
       action_id: "value",
       options,
-      initial_option: open.find(({ value }) => value !== "restore"),
+      // Whoever ticks a node on the way to a restore must not start a revert by leaving the route as it was.
+      initial_option: isBlocked ? undefined : open.find(({ value }) => value !== "restore"),
     },
   };
   const confirmation: InputBlock = {
@@ -104,6 +108,6 @@ export function rollbackForm(
     ...modal([...intro, ...offBlocks(silent, confirmedOff), choice, canRestore && confirmation]),
     callback_id: ROLLBACK_FORM,
     private_metadata: JSON.stringify(subject),
-    submit: plain(open.length > 0 ? "Roll back" : "Check again"),
+    submit: plain(isBlocked ? "Continue" : "Roll back"),
   };
 }
