@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { listed } from "../runtime/words.ts";
 
 export const findingSchema = z.object({
   id: z.string(),
@@ -12,8 +13,12 @@ export type Finding = z.infer<typeof findingSchema>;
 export const blockersOf = (findings: readonly Finding[]): Finding[] =>
   findings.filter(({ severity }) => severity === "blocker");
 
-/** `a, b, c and 4 more` */
-export function listed(names: readonly string[], most = 5): string {
-  const shown = names.slice(0, most).join(", ");
-  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+/** One finding about all these subjects, or none if there are none. */
+export function finding(
+  id: string,
+  severity: Finding["severity"],
+  subjects: readonly string[],
+  words: (names: string) => Pick<Finding, "summary" | "fix">,
+): Finding[] {
+  return subjects.length ? [{ id, severity, ...words(listed(subjects)) }] : [];
 }

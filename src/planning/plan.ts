@@ -51,6 +51,8 @@ export const planSchema = z.object({
   rules: z.object({ maxUnavailable: z.number(), drainTimeoutMs: z.number(), deleteBarePods: z.boolean() }),
   /** What the approval accepts the loss of, as keys. Findings describe it. */
   losses: z.array(z.string()),
+  /** Whether upkeel ran in the cluster when the plan was made, which cannot be asked once the API is down. */
+  housesUpkeel: z.boolean().optional(),
   stages: z.array(stage),
   /** What the distribution made the plan from. Only it reads this. */
   basis: json,

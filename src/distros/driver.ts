@@ -1,0 +1,37 @@
+import type { Finding } from "../checks/finding.ts";
+import type { ClusterConfig } from "../config/config.ts";
+import type { Handlers } from "../engine/handler.ts";
+import type { ClusterFacts } from "../facts/cluster.ts";
+import type { WantedVersion } from "../facts/version.ts";
+import type { Access } from "../hosts/access.ts";
+import type { Host } from "../hosts/host.ts";
+import type { KubeApi } from "../kube/api.ts";
+import type { Plan } from "../planning/plan.ts";
+import type { Execution } from "../planning/progress.ts";
+import type { Rollback } from "../planning/rollback.ts";
+import type { Site } from "../steps/site.ts";
+
+export type Occasion = "start" | "resume" | "retry";
+
+/** A plan, with the distribution's own findings. The checks that all distributions share are run on `facts`. */
+export interface Proposal {
+  plan: Plan;
+  facts: ClusterFacts;
+  findings: Finding[];
+}
+
+/** One cluster, as its distribution sees it. */
+export interface Driver {
+  api: KubeApi;
+  propose(version: WantedVersion): Promise<Proposal>;
+  /** The same plan for the cluster as it is now. */
+  revise(upgrade: Execution, occasion: Occasion): Promise<Proposal>;
+  rollbacks(key: string, history: readonly Execution[], confirmedOff: readonly string[]): Promise<Rollback[]>;
+  release(history: readonly Execution[]): Plan;
+  recover(): Promise<{ key: string; plan: Plan }>;
+  /** The machines that a plan works on, by node. It takes no API to find them. */
+  hosts(plan: Plan): ReadonlyMap<string, Host>;
+  handlers(site: Site, plan: Plan): Handlers;
+}
+
+export type OpenDriver = (config: ClusterConfig, access: Access) => Driver;

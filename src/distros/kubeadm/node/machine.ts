@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { imageVersion, oldest } from "../../../facts/version.ts";
+import type { ApiLogin } from "../../../hosts/access.ts";
+import type { Query } from "../../../hosts/host.ts";
+import { PATH_OF, versionField } from "../../../hosts/kubelet.ts";
+import { DETECT_INSTALL, installSchema } from "../../../hosts/packages.ts";
+import { sh } from "../../../runtime/shell.ts";
+import { STATIC_PODS } from "./static-pods.ts";
+
+export const apiLogin: Query<ApiLogin> = {
+  kind: "api-login",
+  params: {},
+  script: sh`${STATIC_PODS}
+if [[ ! -s /etc/kubernetes/admin.conf || -z $(api_endpoint) ]]; then
+  echo "this is not a kubeadm control-plane node: it lacks /etc/kubernetes/admin.conf or the API server's manifest" >&2
+  exit 1
+fi
+field kubeconfig "$(cat /etc/kubernetes/admin.conf)"
+field host "$(api_endpoint | sed 's/:[0-9]*$//' | tr -d '[]')"
+field port "$(api_endpoint | sed 's/.*://')"`,
+  schema: z.object({ kubeconfig: z.string(), host: z.string(), port: z.coerce.number() }),
+};
+
+/** Shell: the fields that `manifestFields` parses. */
+export const MANIFEST_FIELDS = sh`
+field images "$(for name in kube-apiserver kube-controller-manager kube-scheduler; do image_of $name; done)"
+field etcdImage "$(image_of etcd)"`;
+
+export const manifestFields = {
+  /** The versions in the manifests of the API server, controller manager and scheduler. */
+  images: z.string().transform((text) => text.split("\n").flatMap((image) => imageVersion(image) ?? [])),
+  etcdImage: z.string().transform(imageVersion),
+};
+
+const machineSchema = z
+  .object({
+    ...manifestFields,
+    hostname: z.string(),
+    machineId: z.string(),
+    install: installSchema,
+    kubelet: versionField,
+    kubeletConfig: z.string(),
+    criSocket: z.string(),
+    /** Those of the programs that jobs use which the node lacks. */
+    lacks: z.string().transform((text) => text.split(/\s+/).filter(Boolean)),
+    freeKb: z.coerce.number(),
+    etcdKb: z.coerce.number(),
+    hasPatches: z.stringbool(),
+    /** The tool that set the node up, if it keeps its own record of the version. */
+    setUpBy: z.string(),
+  })
+  .transform((machine) => ({ ...machine, controlPlane: machine.images.length ? oldest(machine.images) : undefined }));
+
+export type Machine = z.infer<typeof machineSchema>;
+
+export const machine = (patches: string | undefined): Query<Machine> => ({
+  kind: "machine",
+  params: { patches },
+  script: sh`${STATIC_PODS}${PATH_OF}${MANIFEST_FIELDS}
+field hostname "$(uname -n)"
+field machineId "$(cat /etc/machine-id)"
+field install "$(${DETECT_INSTALL})"
+field kubelet "$("$(path_of kubelet)" --version 2>/dev/null)"
+field kubeletConfig "$(cat /var/lib/kubelet/config.yaml 2>/dev/null)"
+field criSocket "$(sed -n 's/^containerRuntimeEndpoint: *//p' /var/lib/kubelet/instance-config.yaml 2>/dev/null | tr -d \"\')"
+field lacks "$(for name in curl flock sha256sum systemd-run awk find xargs; do command -v $name >/dev/null || echo $name; done)"
+field freeKb "$(df -Pk /var/lib/upkeel /var/lib 2>/dev/null | awk 'NR == 2 { print $4 }')"
+field etcdKb "$(data=$(flag etcd data-dir); [[ -z $data ]] || du -sk "$data" | cut -f1)"
+field hasPatches "$([[ -d ${patches ?? ""} ]] && echo true || echo false)"
+field setUpBy "$([[ -d /var/lib/sealos/data ]] && echo sealos)"`,
+  schema: machineSchema,
+});
+
+/** Enough to see that kubeadm did its work: the manifests, and whether the kubelet's config is newer than a file. */
+export const kubeadmTraces = (since: string): Query<{ images: string[]; configWritten: boolean }> => ({
+  kind: "kubeadm-traces",
+  params: { since },
+  script: sh`${STATIC_PODS}${MANIFEST_FIELDS}
+field configWritten "$([[ /var/lib/kubelet/config.yaml -ot ${since} ]] && echo false || echo true)"`,
+  schema: z.object({ images: manifestFields.images, configWritten: z.stringbool() }),
+});

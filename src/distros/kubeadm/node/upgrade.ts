@@ -1,0 +1,97 @@
+import { stringify } from "yaml";
+import { minorOf } from "../../../facts/version.ts";
+import { installBinaries } from "../../../hosts/binaries.ts";
+import type { Job } from "../../../hosts/host.ts";
+import { imageTools } from "../../../hosts/images.ts";
+import { RESTART_KUBELET } from "../../../hosts/kubelet.ts";
+import type { Layout } from "../../../hosts/layout.ts";
+import { installPackages } from "../../../hosts/packages.ts";
+import { checkSeal } from "../../../hosts/sealed.ts";
+import { sh } from "../../../runtime/shell.ts";
+import type { Basis, PlannedNode } from "../basis.ts";
+
+export const imageList = (layout: Layout, version: string): string => `${layout.staged(version)}.images/list`;
+
+export const imageArchive = (layout: Layout, version: string, index: number): string =>
+  `${layout.staged(version)}.images/${index}.tar`;
+
+/** The target kubeadm names the images, from the cluster's own settings. */
+export function stageImages(layout: Layout, basis: Basis, node: PlannedNode, version: string): Job {
+  const apiVersion = `kubeadm.k8s.io/${minorOf(version) >= 31 ? "v1beta4" : "v1beta3"}`;
+  const config = [
+    // With an address given, kubeadm does not look for a default route, which an air-gapped node lacks.
+    {
+      apiVersion,
+      kind: "InitConfiguration",
+      localAPIEndpoint: { advertiseAddress: "192.0.2.1" },
+      nodeRegistration: { criSocket: node.criSocket },
+    },
+    { apiVersion, kind: "ClusterConfiguration", kubernetesVersion: version, ...basis.images },
+  ];
+  const unused = [
+    ...basis.foreignAddons,
+    ...(node.controlPlane ? [] : ["kube-apiserver", "kube-controller-manager", "kube-scheduler"]),
+    ...(node.controlPlane && !basis.externalEtcd ? [] : ["etcd"]),
+  ];
+  const kubeadm = `${layout.staged(version)}/kubeadm`;
+  const list = imageList(layout, version);
+  return {
+    kind: "stage-images",
+    params: { version, list },
+    script: sh`${imageTools(node.criSocket)}
+mkdir -p "$(dirname ${list})"
+cd "$(dirname ${list})"
+for archive in *.tar; do
+  if [[ -e $archive ]]; then ctr -n k8s.io images import "$archive"; rm "$archive"; fi
+done
+printf '%s' ${config.map((document) => stringify(document)).join("---\n")} >kubeadm.yaml
+${kubeadm} config images list --config kubeadm.yaml | grep -vE ${`/(${unused.join("|") || "/"}):`} >list.new
+for image in $(cat list.new); do
+  has_image "$image" && continue
+  echo "Pulling $image"
+  if command -v crictl >/dev/null; then pull_image "$image"; else ${kubeadm} config images pull --config kubeadm.yaml; fi
+done
+mv list.new list`,
+  };
+}
+
+export type KubeadmCommand = "apply" | "node" | "kubelet-config" | "apply-older";
+
+/** `binaries` is the sealed directory whose kubeadm is run. */
+export function kubeadmUpgrade(
+  layout: Layout,
+  basis: Basis,
+  binaries: string,
+  command: KubeadmCommand,
+  version: string,
+): Job {
+  const foreign = basis.foreignAddons;
+  // Earlier releases have no such phases, and leave an add-on alone only when its ConfigMap is absent.
+  const skip =
+    foreign.length && minorOf(version) >= 32 ? [`--skip-phases=${foreign.map((name) => `addon/${name}`)}`] : [];
+  const dns = foreign.includes("coredns")
+    ? ["--ignore-preflight-errors=CoreDNSUnsupportedPlugins,CoreDNSMigration"]
+    : [];
+  const apply = ["apply", version, "--yes", ...skip, ...dns];
+  const words = {
+    apply,
+    "apply-older": [...apply, "--force", "--etcd-upgrade=false", "--certificate-renewal=false"],
+    node: ["node", ...skip],
+    "kubelet-config": ["node", "phase", "kubelet-config"],
+  }[command];
+  return {
+    kind: "kubeadm",
+    params: { command, version, binaries, patches: layout.patches, words },
+    script: sh`
+${checkSeal(binaries)}
+${binaries}/kubeadm upgrade ${words} --patches ${layout.patches}`,
+  };
+}
+
+export const swapKubelet = (layout: Layout, { install }: PlannedNode, version: string): Job => ({
+  kind: "swap",
+  params: { version, install, directory: install === "binary" ? layout.staged(version) : layout.packages(version) },
+  script: sh`
+${install === "binary" ? installBinaries(layout.staged(version)) : installPackages(layout.packages(version), install, version)}
+${RESTART_KUBELET}`,
+});

@@ -1,0 +1,127 @@
+import { isOlder } from "../../facts/version.ts";
+import { committed, SIDE_BY_SIDE, stage, type Task, task } from "../../planning/build.ts";
+import type { Round } from "../../planning/hops.ts";
+import type { Plan, Stage } from "../../planning/plan.ts";
+import { type Basis, controlPlanesOf, needs, type PlannedNode, workersOf } from "./basis.ts";
+import { closing, controlPlaneGate, holdKured, kubeletStages, lockStage, planOf, quorumGate } from "./plan-parts.ts";
+
+/** The upgrade, in the order of https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-upgrade/ */
+export function upgradePlan(basis: Basis): Plan {
+  const hops = basis.rounds.flatMap((round) => round.hops);
+  const versions = Object.fromEntries(basis.nodes.map(({ name }) => [name, basis.to]));
+  return planOf(basis, { purpose: "upgrade", serial: 0, from: basis.from, to: basis.to, hops }, [
+    ...lockStage(basis, "stage"),
+    ...stage(
+      { id: "stage", phase: "stage", title: "Stage binaries and images", limit: SIDE_BY_SIDE },
+      basis.nodes.map((node) => [node.name, staging(basis, node)]),
+    ),
+    ...["before", ...basis.snapshots].flatMap((name, index) => beginning(basis, name, index === 0)),
+    ...basis.rounds.flatMap((round, index) => [
+      ...(index > 0 ? nodeBackups(basis, index, "control-plane") : []),
+      ...round.hops.flatMap((hop) => [
+        ...(hop === hops[0] ? [] : snapshot(basis, `to-${hop}`, "control-plane")),
+        ...controlPlane(basis, hop),
+        ...(hop === round.kubelets ? [] : workerConfigs(basis, hop)),
+      ]),
+      ...kubelets(basis, round),
+    ]),
+    ...closing(basis, "verify", { versions }),
+  ]);
+}
+
+function staging(basis: Basis, node: PlannedNode): Task[] {
+  const swaps = basis.rounds.map((round) => round.kubelets).filter((version) => needs(node, version));
+  const hops = basis.rounds.flatMap((round) => round.hops);
+  const wanted = hops.filter((hop) => !node.joinedAt || !isOlder(hop, node.joinedAt));
+  // The packages that the node has now are what a rollback installs.
+  const packaged = node.install === "binary" || !swaps.length ? [] : [node.kubelet, ...swaps];
+  return [
+    ...[...new Set([...wanted, ...swaps])].flatMap((version) => {
+      const whole = node.install === "binary" && swaps.includes(version);
+      const names = whole ? ["kubeadm", "kubelet", "kubectl"] : ["kubeadm"];
+      return [
+        task("stage-binaries", `fetch ${version} binaries`, { version, names }, version),
+        task("stage-images", `pull ${version} images`, { version }, version),
+      ];
+    }),
+    ...packaged.map((version) => task("stage-packages", `download ${version} packages`, { version }, version)),
+    ...(node.controlPlane
+      ? [task("stage-etcd-tools", "find etcd's tools"), task("save-images", "save the present images")]
+      : []),
+  ];
+}
+
+/** What opens the window, and again each resume: how things stand, and a snapshot. */
+function beginning(basis: Basis, name: string, first: boolean): Stage[] {
+  const tasks = [task("baseline", "note how workloads stand"), ...(first ? holdKured(basis, true) : [])];
+  return [
+    ...stage({ id: `baseline-${name}`, phase: "back-up", title: "Back up", limit: 1 }, [[basis.cluster.name, tasks]]),
+    ...(first ? nodeBackups(basis, 0, "back-up") : []),
+    ...snapshot(basis, name, "back-up"),
+  ];
+}
+
+const nodeBackups = (basis: Basis, round: number, phase: Stage["phase"]): Stage[] =>
+  stage(
+    { id: `back-up-${round}`, phase, title: "Back up each node", limit: SIDE_BY_SIDE },
+    basis.nodes.map(({ name }) => [name, [task("back-up", "back up config and binaries", { round })]]),
+  );
+
+function snapshot(basis: Basis, name: string, phase: Stage["phase"]): Stage[] {
+  const [first, second] = controlPlanesOf(basis).map((node) => node.name);
+  if (!first) return [];
+  const shape = { phase, title: "Snapshot etcd", limit: 1 };
+  return [
+    ...stage({ ...shape, id: `snapshot-${name}` }, [[first, [task("snapshot", "snapshot etcd", { name })]]]),
+    ...stage(
+      { ...shape, id: `snapshot-copy-${name}` },
+      second ? [[second, [task("copy-snapshot", "keep a copy of the snapshot", { name, from: first })]]] : [],
+    ),
+  ];
+}
+
+const upgradeNode = (version: string): Task => task("kubeadm", "kubeadm upgrade node", { version, command: "node" });
+
+function controlPlane(basis: Basis, version: string): Stage[] {
+  const shape = { phase: "control-plane", title: `Control plane to ${version}`, limit: 1 } as const;
+  const lanes = controlPlanesOf(basis).map((node, index): [string, Task[]] => {
+    const applies = index === 0 && isOlder(basis.applied, version);
+    if (!applies && !isOlder(node.controlPlane ?? version, version)) return [node.name, []];
+    const kubeadm = applies
+      ? task("kubeadm", "kubeadm upgrade apply", { version, command: "apply" })
+      : upgradeNode(version);
+    return [node.name, [quorumGate(), ...committed(kubeadm, controlPlaneGate(version))]];
+  });
+  return [
+    ...stage({ ...shape, id: `control-plane-${version}` }, lanes),
+    ...stage({ ...shape, id: `addons-${version}` }, [
+      [basis.cluster.name, [task("gate-addons", "wait for kube-proxy and CoreDNS", { version })]],
+    ]),
+  ];
+}
+
+/** Each minor's kubeadm has its own migrations, so workers run it even where their kubelet stays. It needs no drain. */
+const workerConfigs = (basis: Basis, version: string): Stage[] =>
+  stage(
+    { id: `configs-${version}`, phase: "control-plane", title: `Workers' config to ${version}`, limit: SIDE_BY_SIDE },
+    workersOf(basis).map((node) => [node.name, needs(node, version) ? [upgradeNode(version)] : []]),
+  );
+
+function kubelets(basis: Basis, { hops, kubelets: version }: Round): Stage[] {
+  const configure = task("kubeadm", "write the kubelet's config", { version, command: "kubelet-config" });
+  const wasHopped = (node: PlannedNode): boolean =>
+    hops.includes(version) && isOlder(node.controlPlane ?? version, version);
+  return kubeletStages(
+    basis,
+    { id: `kubelets-${version}`, phase: "nodes", title: `to ${version}` },
+    basis.nodes
+      .filter((node) => needs(node, version))
+      .map((node) => ({
+        node,
+        version,
+        controlPlane: version,
+        before: node.controlPlane ? (wasHopped(node) ? [] : [configure]) : [upgradeNode(version)],
+        change: task("swap", `swap in the ${version} kubelet`, { version }),
+      })),
+  );
+}

@@ -1,0 +1,138 @@
+import { rcompare } from "semver";
+import type { ClusterConfig } from "../../config/config.ts";
+import type { NodeFacts } from "../../facts/node.ts";
+import { isCordonedByOthers } from "../../facts/node.ts";
+import { isOlder, newest, oldest, type WantedVersion } from "../../facts/version.ts";
+import { BINARIES, type Releases } from "../../hosts/releases.ts";
+import { hopsTo, minorsBetween, roundsOf } from "../../planning/hops.ts";
+import { UpkeelError } from "../../runtime/errors.ts";
+import { resolveRelease } from "../releases.ts";
+import type { Basis, PlannedNode } from "./basis.ts";
+import { type KubeadmFacts, machineOf, proxyVersion } from "./facts.ts";
+
+/** A worker that is down, skipped or not Linux. */
+export const isLeftOut = (facts: KubeadmFacts, node: NodeFacts): boolean =>
+  !node.controlPlane && !facts.visits.has(node.name);
+
+export function plannedNode(facts: KubeadmFacts, node: NodeFacts): PlannedNode {
+  const machine = machineOf(facts, node.name);
+  return {
+    name: node.name,
+    address: facts.visits.get(node.name)?.address ?? { host: node.address },
+    arch: node.arch,
+    install: machine?.install ?? "binary",
+    criSocket: node.annotations["kubeadm.alpha.kubernetes.io/cri-socket"] ?? (machine?.criSocket || undefined),
+    kubelet: node.version,
+    controlPlane: machine?.controlPlane ?? (node.controlPlane ? facts.configured : undefined),
+  };
+}
+
+export function rulesOf(config: ClusterConfig, workers: number): Basis["rules"] {
+  const { maxUnavailable: limit, drainTimeoutMs, deleteBarePods } = config;
+  const nodes = "nodes" in limit ? limit.nodes : Math.ceil((workers * limit.percent) / 100);
+  return { maxUnavailable: Math.max(1, nodes), drainTimeoutMs, deleteBarePods };
+}
+
+export const excusedIn = (facts: KubeadmFacts): string[] =>
+  facts.nodes.filter((node) => !node.ready || isCordonedByOthers(node)).map(({ name }) => name);
+
+/** Pinned when the plan is made, so that a node trusts no checksum that it fetched itself. */
+export async function checksumsFor(
+  releases: Releases,
+  { rounds, nodes, checksums }: Pick<Basis, "rounds" | "nodes" | "checksums">,
+): Promise<Basis["checksums"]> {
+  const versions = new Set(rounds.flatMap(({ hops, kubelets }) => [...hops, kubelets]));
+  const whole = nodes.some(({ install }) => install === "binary");
+  const wanted = [...versions].flatMap((version) =>
+    [...new Set(nodes.map(({ arch }) => arch))].flatMap((arch) =>
+      BINARIES.filter(
+        (binary) => binary === "kubeadm" || (whole && rounds.some(({ kubelets }) => kubelets === version)),
+      ).map((binary) => ({ version, arch, binary })),
+    ),
+  );
+  const found = wanted.map(async ({ version, arch, binary }) => {
+    const key = `${version}/${arch}/${binary}`;
+    const sum = checksums[key] ?? (await releases.checksum(version, arch, binary));
+    if (sum) return [key, sum];
+    throw new UpkeelError(
+      "unknown-release",
+      `This cluster's \`releases\` has no ${binary}.sha256 for ${version} on ${arch}.`,
+    );
+  });
+  return Object.fromEntries(await Promise.all(found));
+}
+
+function refuseDowngrade(name: string, ahead: string, to: string, { minor, patch }: WantedVersion): void {
+  if (!isOlder(to, ahead)) return;
+  const wanted = patch === undefined ? `1.${minor}` : `v1.${minor}.${patch}`;
+  throw new UpkeelError("downgrade", `${name} already runs ${ahead}, so ${wanted} would be a downgrade.`, {
+    fix: `Ask for ${ahead} or later. To undo an upgrade that upkeel made, roll it back.`,
+  });
+}
+
+/** A control-plane node that is ahead goes first, since `apply` ran there. The canary is a worker that takes pods. */
+function inOrder(facts: KubeadmFacts): PlannedNode[] {
+  const takesPods = (node: NodeFacts): number => Number(!node.controlPlane && !node.cordoned && !node.tainted);
+  return facts.nodes
+    .filter((node) => !isLeftOut(facts, node))
+    .toSorted((a, b) => takesPods(b) - takesPods(a) || a.name.localeCompare(b.name, "en", { numeric: true }))
+    .map((node) => plannedNode(facts, node))
+    .toSorted((a, b) => rcompare(a.controlPlane ?? "0.0.0", b.controlPlane ?? "0.0.0"));
+}
+
+/** Decides the route from the cluster as it is to the version that was asked for. */
+export async function basisFor(
+  config: ClusterConfig,
+  releases: Releases,
+  facts: KubeadmFacts,
+  wanted: WantedVersion,
+): Promise<Basis> {
+  const nodes = inOrder(facts);
+  const [first] = nodes;
+  if (!first?.controlPlane)
+    throw new UpkeelError("not-kubeadm", `No node of ${config.name} is a kubeadm control-plane node.`);
+
+  const manifests = nodes.flatMap(({ name, controlPlane }) => machineOf(facts, name)?.images ?? controlPlane ?? []);
+  const settled = oldest([facts.configured, ...manifests]);
+  // kube-proxy is upgraded last, so one that trails an even control plane marks an unfinished `apply`.
+  const proxy = proxyVersion(facts);
+  const trails = proxy && isOlder(proxy, settled) && settled === newest(manifests);
+  const kubelets = nodes.map(({ kubelet }) => kubelet);
+  const ahead = newest([facts.configured, ...manifests, ...kubelets]);
+
+  // Before the release is looked up as well: an old one may be gone from a mirror, and is a downgrade all the same.
+  refuseDowngrade(config.name, ahead, `v1.${wanted.minor}.${wanted.patch ?? 999}`, wanted);
+  const to = await resolveRelease(releases, wanted, first.arch);
+  refuseDowngrade(config.name, ahead, to, wanted);
+  const applied = trails && to === settled ? proxy : facts.configured;
+  const parts = [applied, ...manifests];
+  const from = oldest([...parts, ...kubelets]);
+  if (from === to) throw new UpkeelError("up-to-date", `${config.name} is already on ${to}.`);
+
+  const between = await Promise.all(
+    minorsBetween(parts, to).map((minor) => resolveRelease(releases, { minor }, first.arch)),
+  );
+  const rounds = roundsOf(oldest(parts), oldest(kubelets), hopsTo(parts, between, to), to);
+  const kured = facts.workloads.find(({ key, image }) => key.startsWith("DaemonSet") && /(^|\/)kured[:@]/.test(image));
+  return {
+    cluster: { name: config.name, id: facts.id, distribution: "kubeadm" },
+    from,
+    to,
+    rounds,
+    applied,
+    nodes,
+    leftOut: facts.nodes.filter((node) => isLeftOut(facts, node)).map(({ name }) => name),
+    excused: excusedIn(facts),
+    drain: facts.nodes.length > 1,
+    rules: rulesOf(config, facts.nodes.filter(({ controlPlane }) => !controlPlane).length),
+    configuredLimit: JSON.stringify(config.maxUnavailable),
+    checksums: await checksumsFor(releases, { rounds, nodes, checksums: {} }),
+    images: facts.images,
+    foreignAddons: facts.addons.filter(({ foreign }) => foreign).map(({ name }) => name),
+    externalEtcd: facts.externalEtcd,
+    patches: config.patches,
+    kured: kured && { namespace: kured.namespace, name: kured.name },
+    keepBackups: config.keepBackups,
+    snapshots: [],
+  };
+}

@@ -1,0 +1,187 @@
+import { committed, SIDE_BY_SIDE, stage, type Task, task } from "../../../planning/build.ts";
+import type { Json, Plan, Stage } from "../../../planning/plan.ts";
+import { type Basis, controlPlanesOf, type PlannedNode } from "../basis.ts";
+import {
+  closing,
+  controlPlaneGate,
+  kubeletStages,
+  lockStage,
+  nodeGate,
+  planOf,
+  quorumGate,
+  uncordon,
+} from "../plan-parts.ts";
+
+const phase = "roll-back";
+
+type Work = readonly (readonly [string, Task[]])[];
+
+const together = (id: string, title: string, work: Work): Stage[] =>
+  stage({ id, phase, title, limit: SIDE_BY_SIDE }, work);
+
+const inTurn = (id: string, title: string, work: Work): Stage[] => stage({ id, phase, title, limit: 1 }, work);
+
+/** Undoes staging. With `purpose: "release"` it leaves cordons, which mark the nodes that an abandoned run had in hand. */
+export function cleanUpPlan(
+  basis: Basis,
+  serial: number,
+  purpose: "clean-up" | "release",
+  locked: boolean,
+  drained: readonly string[],
+): Plan {
+  const during = purpose === "release" ? "release" : phase;
+  return planOf(basis, { purpose, serial, from: basis.to, to: basis.from, hops: [] }, [
+    ...together(
+      "uncordon",
+      "Uncordon",
+      drained.map((name) => [name, [uncordon()]]),
+    ),
+    // A run that never got the lock has put nothing on the nodes, and must not fence out the run that has it.
+    ...closing(basis, during, undefined, locked ? basis.nodes : []),
+  ]);
+}
+
+export interface NodeRevert {
+  node: PlannedNode;
+  /** The backup that it goes back to, and the kubelet in it. */
+  round: number;
+  version: string;
+  /** `config`: its kubelet was never swapped. `in-place`: it is broken, or drained already. */
+  how: "config" | "in-place" | "drain";
+  /** The version of its static pods, once they are back if they go back. */
+  controlPlane: string;
+}
+
+export interface Revert {
+  nodes: NodeRevert[];
+  /** The control-plane nodes whose manifests go back. */
+  manifests: PlannedNode[];
+  /** Whether the cluster's ConfigMaps and add-ons go back too, to this version. */
+  applyOlder?: string;
+  to: string;
+}
+
+export function revertPlan(basis: Basis, serial: number, { nodes, manifests, applyOlder, to }: Revert): Plan {
+  const change = ({ round, version }: NodeRevert): Task =>
+    task("revert", `put the ${version} kubelet back`, { round, version });
+  const those = (how: NodeRevert["how"]): NodeRevert[] => nodes.filter((one) => one.how === how);
+  const [first] = controlPlanesOf(basis);
+  const versions = Object.fromEntries(nodes.map(({ node, version }) => [node.name, version]));
+  return planOf(basis, { purpose: "revert", serial, from: basis.to, to, hops: [] }, [
+    ...lockStage(basis, phase),
+    // The API may be down until these two stages are done, so the gates that need it come after them.
+    ...together(
+      "broken",
+      "Revert the nodes in hand",
+      those("in-place").map((one) => [one.node.name, [change(one)]]),
+    ),
+    ...inTurn(
+      "manifests",
+      "Revert the control plane",
+      manifests.map(({ name, controlPlane = to }, index) => [
+        name,
+        [
+          ...(index > 0 ? [quorumGate()] : []),
+          ...committed(
+            task("revert-manifests", `put the ${controlPlane} manifests back`),
+            controlPlaneGate(controlPlane),
+          ),
+        ],
+      ]),
+    ),
+    ...together(
+      "recover",
+      "Return them to service",
+      those("in-place").map(({ node, version, controlPlane }) => [
+        node.name,
+        committed(nodeGate(version), ...(node.controlPlane ? [controlPlaneGate(controlPlane)] : []), uncordon()),
+      ]),
+    ),
+    ...together(
+      "configs",
+      "Revert kubelet configs",
+      those("config").map(({ node, round }) => [
+        node.name,
+        [task("revert", "put the kubelet's config back", { round }), uncordon()],
+      ]),
+    ),
+    ...inTurn("baseline", "Note how workloads stand", [
+      [basis.cluster.name, [task("baseline", "note how workloads stand")]],
+    ]),
+    ...kubeletStages(
+      basis,
+      { id: "kubelets", phase, title: "back" },
+      those("drain").map((one) => ({ ...one, before: [], change: change(one) })),
+    ),
+    ...(applyOlder && first
+      ? [
+          ...inTurn("apply", "Revert ConfigMaps and add-ons", [
+            [
+              first.name,
+              [
+                quorumGate(),
+                ...committed(
+                  task("kubeadm", `kubeadm upgrade apply ${applyOlder}`, {
+                    version: applyOlder,
+                    command: "apply-older",
+                  }),
+                  controlPlaneGate(applyOlder),
+                ),
+              ],
+            ],
+          ]),
+          ...inTurn("addons", "Revert ConfigMaps and add-ons", [
+            [basis.cluster.name, [task("gate-addons", "wait for kube-proxy and CoreDNS", { version: applyOlder })]],
+          ]),
+        ]
+      : []),
+    ...closing(basis, phase, { versions }),
+  ]);
+}
+
+export interface Restore {
+  snapshot: string;
+  /** A control-plane node that has it. */
+  holder: string;
+  /** How workloads stood before the upgrade. */
+  baseline: Json | undefined;
+}
+
+/** `basis` has only the nodes that take part. Between stopping the first node and starting the last, no point is safe. */
+export function restorePlan(basis: Basis, serial: number, { snapshot: name, holder, baseline }: Restore): Plan {
+  const everyNode = (id: string, title: string, tasks: (node: PlannedNode) => Task[]): Stage[] =>
+    together(
+      id,
+      title,
+      basis.nodes.map((node) => [node.name, tasks(node)]),
+    );
+  const copy = task("copy-snapshot", "fetch the snapshot", { name, from: holder });
+  const [stop, start] = [task("stop-node", "stop the kubelet and newer pods"), task("start-node", "start the kubelet")];
+  const versions = Object.fromEntries(basis.nodes.map((node) => [node.name, node.kubelet]));
+  return planOf(basis, { purpose: "restore", serial, from: basis.to, to: basis.from, hops: [] }, [
+    ...lockStage(basis, phase),
+    ...everyNode("prepare", "Check the backups", (node) => [
+      ...(node.controlPlane && node.name !== holder ? [copy] : []),
+      task("prepare-restore", node.controlPlane ? "check the backup and unpack the snapshot" : "check the backup", {
+        name,
+      }),
+    ]),
+    ...everyNode("stop", "Stop the cluster", () => committed(stop)),
+    ...everyNode("restore", "Restore etcd and the nodes", () =>
+      committed(task("restore-node", "put the backup in place")),
+    ),
+    ...everyNode("start", "Start the cluster", () => committed(start)),
+    ...inTurn("baseline", "Wait for the cluster", [
+      [
+        basis.cluster.name,
+        committed(
+          task("baseline", "recall how workloads stood", { given: baseline ?? { shortfalls: {}, restless: [] } }),
+        ),
+      ],
+    ]),
+    ...everyNode("gate", "Wait for the cluster", ({ controlPlane, kubelet }) =>
+      committed(...(controlPlane ? [controlPlaneGate(controlPlane)] : []), nodeGate(kubelet)),
+    ),
+    ...closing(basis, phase, { versions }),
+  ]);
+}

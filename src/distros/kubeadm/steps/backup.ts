@@ -1,0 +1,68 @@
+import { z } from "zod";
+import type { Handlers, StepContext } from "../../../engine/handler.ts";
+import type { Host } from "../../../hosts/host.ts";
+import { damage } from "../../../hosts/sealed.ts";
+import { findSystemConfig } from "../../../kube/system.ts";
+import { MINUTE, SECOND } from "../../../runtime/clock.ts";
+import { NotYet } from "../../../runtime/wait.ts";
+import { jobAction } from "../../../steps/job.ts";
+import { backUp, type Extras } from "../node/backup.ts";
+import { SNAPSHOT_FILES, snapshotEtcd } from "../node/etcd.ts";
+import { machine } from "../node/machine.ts";
+import { ownSettings } from "../own-settings.ts";
+import type { Kit } from "./kit.ts";
+
+const timeoutMs = 20 * MINUTE;
+
+const roundOf = ({ step }: StepContext): number => z.number().parse(step.params.round);
+
+const nameOf = ({ step }: StepContext): string => z.string().parse(step.params.name);
+
+export function backupHandlers({ site, basis, layout, node }: Kit): Handlers {
+  // Worked out here and not in the plan, because a kubelet's config can hold secrets.
+  async function extras(host: Host, context: StepContext): Promise<Extras> {
+    const [{ kubeletConfig }, shared] = await Promise.all([
+      host.read(machine(basis.patches)),
+      findSystemConfig(site.api, "kubelet-config"),
+    ]);
+    const own = ownSettings(kubeletConfig, shared?.kubelet ?? "");
+    return {
+      patches: basis.patches,
+      ownSettings: Object.keys(own).length ? JSON.stringify(own) : undefined,
+      basis: node(context).controlPlane ? JSON.stringify(basis) : undefined,
+    };
+  }
+
+  const snapshotDamage = (host: Host, context: StepContext) => host.read(damage([layout.snapshot(nameOf(context))]));
+
+  return {
+    "back-up": jobAction(site, {
+      timeoutMs,
+      job: async (host, context) =>
+        backUp(layout, roundOf(context), roundOf(context) ? {} : await extras(host, context)),
+      fault: (host, context) => host.read(damage([layout.backup(roundOf(context))])),
+    }),
+
+    snapshot: jobAction(site, {
+      timeoutMs,
+      job: (_, context) => snapshotEtcd(layout, nameOf(context)),
+      fault: snapshotDamage,
+    }),
+
+    "copy-snapshot": {
+      async observe(context) {
+        const wrong = await snapshotDamage(site.host(context.step.target), context);
+        return wrong === undefined ? "done" : new NotYet(wrong);
+      },
+      apply: (context) =>
+        context.wait({ what: "the snapshot to be copied", timeoutMs, everyMs: SECOND }, async () => {
+          const from = site.host(z.string().parse(context.step.params.from));
+          for (const file of SNAPSHOT_FILES) {
+            const path = `${layout.snapshot(nameOf(context))}/${file}`;
+            await site.guard();
+            await from.copy(path, site.host(context.step.target), path);
+          }
+        }),
+    },
+  };
+}

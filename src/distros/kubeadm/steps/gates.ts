@@ -1,0 +1,120 @@
+import { z } from "zod";
+import type { Gate, Handlers } from "../../../engine/handler.ts";
+import { PATIENCE } from "../../../engine/step.ts";
+import { imageVersion } from "../../../facts/version.ts";
+import { shortfall } from "../../../facts/workload.ts";
+import { findLease } from "../../../kube/leases.ts";
+import { findWorkload } from "../../../kube/workloads.ts";
+import { MINUTE, SECOND } from "../../../runtime/clock.ts";
+import { holdingStill, NotYet } from "../../../runtime/wait.ts";
+import { listed } from "../../../runtime/words.ts";
+import { baselineOf } from "../../../steps/workloads.ts";
+import { controlPlaneHealth } from "../node/control-plane.ts";
+import { etcdHealth, type Member } from "../node/etcd.ts";
+import { type Kit, versionOf } from "./kit.ts";
+
+const isOwn = (member: Member, own: string): boolean => own.split(",").includes(member.endpoint);
+
+const describeSick = (members: readonly Member[]): NotYet =>
+  new NotYet(
+    listed(
+      members
+        .filter(({ healthy }) => !healthy)
+        .map(({ endpoint, error }) => `etcd at ${endpoint} is unhealthy (${error})`),
+    ) || "etcd does not answer",
+  );
+
+/** Under three members no node can be spared, and the card has said so. Then all must at least be healthy now. */
+const quorumGate =
+  ({ site, layout }: Kit): Gate =>
+  (context) =>
+    context.wait(
+      { what: `etcd to be able to spare ${context.step.target}`, timeoutMs: PATIENCE, everyMs: SECOND },
+      async () => {
+        const { members, own } = await site.host(context.step.target).read(etcdHealth(layout));
+        const others = members.filter((member) => member.healthy && !isOwn(member, own));
+        const allWell = members.length > 0 && members.every(({ healthy }) => healthy);
+        return allWell || others.length > members.length / 2 ? undefined : describeSick(members);
+      },
+    );
+
+/**
+ * Passes when the node's static pods have kept their processes for a while, its API server is ready on the version,
+ * its etcd member is healthy, and the controllers have been seen to renew their leader leases. After a restart they
+ * wait those out, and until then no eviction is answered by a new pod.
+ */
+const controlPlaneGate =
+  ({ site, layout }: Kit): Gate =>
+  async (context) => {
+    const { target } = context.step;
+    const { version, holdMs } = z.object({ version: z.string(), holdMs: z.number() }).parse(context.step.params);
+    const firstSeen = new Map<string, number>();
+
+    async function idleLeader(processes: string): Promise<string | undefined> {
+      let idle: string | undefined;
+      for (const name of ["kube-controller-manager", "kube-scheduler"]) {
+        const lease = await findLease(site.api, "kube-system", name);
+        const seen = `${processes} ${name}`;
+        if (lease && !firstSeen.has(seen)) firstSeen.set(seen, lease.renewedAt);
+        if (lease && firstSeen.get(seen) === lease.renewedAt) idle = name;
+      }
+      return idle;
+    }
+
+    let processes = "";
+    async function look(): Promise<string | NotYet> {
+      const health = await site.host(target).read(controlPlaneHealth(layout, target));
+      const absent = health.processes.filter((process) => process.endsWith("=")).map((process) => process.slice(0, -1));
+      if (absent.length) return new NotYet(`not running: ${listed(absent)}`);
+      if (health.readyz !== "ok") return new NotYet(`its API server is not ready: ${health.readyz}`);
+      if (health.serving !== version) return new NotYet(`its API server is ${health.serving}`);
+      const members = health.own ? health.members.filter((member) => isOwn(member, health.own)) : health.members;
+      if (!members.some(({ healthy }) => healthy)) return describeSick(members);
+      processes = health.processes.join();
+      return processes;
+    }
+
+    const still = holdingStill(context.clock, holdMs, look);
+    await context.wait(
+      { what: `the control plane on ${target}`, timeoutMs: 2 * PATIENCE, everyMs: SECOND },
+      async () => {
+        const moving = await still();
+        const idle = processes && (await idleLeader(processes));
+        return moving ?? (idle ? new NotYet(`no ${idle} is leading yet`) : undefined);
+      },
+    );
+  };
+
+const addonGate =
+  ({ site, basis }: Kit): Gate =>
+  (context) =>
+    context.wait(
+      { what: "kube-proxy and CoreDNS", timeoutMs: 10 * MINUTE + basis.nodes.length * 10 * SECOND, everyMs: SECOND },
+      async () => {
+        const { shortfalls } = baselineOf(context);
+        for (const [kind, name] of [
+          ["DaemonSet", "kube-proxy"],
+          ["Deployment", "coredns"],
+        ] as const) {
+          const addon = basis.foreignAddons.includes(name)
+            ? undefined
+            : await findWorkload(site.api, kind, "kube-system", name);
+          if (!addon) continue;
+          if (name === "kube-proxy" && imageVersion(addon.image) !== versionOf(context)) {
+            return new NotYet(`kube-proxy's image is still ${addon.image}`);
+          }
+          // A pod that was down before, as on a dead node, can hold a rollout up for good.
+          const before = shortfalls[addon.key] ?? 0;
+          if (shortfall(addon) > before || (before === 0 && !addon.rolledOut)) {
+            return new NotYet(`${addon.key} is rolling out, with ${addon.ready} of ${addon.desired} ready`);
+          }
+        }
+        return undefined;
+      },
+    );
+
+export const gateHandlers = (kit: Kit): Handlers => ({
+  "gate-quorum": quorumGate(kit),
+  "gate-control-plane": controlPlaneGate(kit),
+  "gate-addons": addonGate(kit),
+});

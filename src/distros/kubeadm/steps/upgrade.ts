@@ -1,0 +1,45 @@
+import { z } from "zod";
+import type { Handlers, StepContext } from "../../../engine/handler.ts";
+import type { Host } from "../../../hosts/host.ts";
+import { kubeletService } from "../../../hosts/kubelet.ts";
+import { MINUTE } from "../../../runtime/clock.ts";
+import { jobAction } from "../../../steps/job.ts";
+import { kubeadmTraces } from "../node/machine.ts";
+import { kubeadmUpgrade, swapKubelet } from "../node/upgrade.ts";
+import { type Kit, versionOf } from "./kit.ts";
+
+const commandOf = ({ step }: StepContext) =>
+  z.enum(["apply", "node", "kubelet-config", "apply-older"]).parse(step.params.command);
+
+export async function wrongKubelet(host: Host, version: string): Promise<string | undefined> {
+  const { installed } = await host.read(kubeletService);
+  return installed === version ? undefined : `the kubelet on disk is ${installed ?? "not one that runs"}`;
+}
+
+export const wrongManifests = (images: readonly string[], version: string): string | undefined =>
+  images.length && images.every((image) => image === version)
+    ? undefined
+    : `its manifests are on ${[...new Set(images)].join(" and ") || "no version"}`;
+
+export const upgradeHandlers = ({ site, basis, layout, node }: Kit): Handlers => ({
+  kubeadm: jobAction(site, {
+    // kubeadm allows each of four static pods five minutes.
+    timeoutMs: 25 * MINUTE,
+    job(_, context) {
+      const [command, version] = [commandOf(context), versionOf(context)];
+      const binaries = command === "apply-older" ? `${layout.backup(0)}/bin` : layout.staged(version);
+      return kubeadmUpgrade(layout, basis, binaries, command, version);
+    },
+    async fault(host, context) {
+      const { images, configWritten } = await host.read(kubeadmTraces(`${layout.backup(0)}/SHA256SUMS`));
+      if (!configWritten) return "the kubelet's config was not written";
+      return node(context).controlPlane ? wrongManifests(images, versionOf(context)) : undefined;
+    },
+  }),
+
+  swap: jobAction(site, {
+    timeoutMs: 15 * MINUTE,
+    job: (_, context) => swapKubelet(layout, node(context), versionOf(context)),
+    fault: (host, context) => wrongKubelet(host, versionOf(context)),
+  }),
+});

@@ -1,0 +1,33 @@
+import type { Lane, Stage, Step } from "../planning/plan.ts";
+import { isDone, type Progress } from "../planning/progress.ts";
+
+export const nextStep = (lane: Lane, progress: Progress): Step | undefined =>
+  lane.steps.find((step) => !isDone(progress, step));
+
+/** Whether a lane stands between two safe points, so that it goes on even when the run is stopping. */
+export function isInHand(lane: Lane, progress: Progress): boolean {
+  const step = nextStep(lane, progress);
+  return !!step && (!!step.committed || progress.get(step.id)?.state === "running");
+}
+
+export interface Situation {
+  /** The targets of the lanes at work. */
+  active: ReadonlySet<string>;
+  /** The workers that are out of service, for whatever reason. */
+  out: readonly string[];
+}
+
+/** Which of a stage's waiting lanes may start now. */
+export function next(stage: Stage, waiting: readonly Lane[], { active, out }: Situation): Lane[] {
+  const excused = new Set(stage.outage?.excused);
+  const counted = new Set([...active, ...out].filter((name) => !excused.has(name)));
+  const admitted: Lane[] = [];
+  for (const lane of waiting) {
+    if (active.size + admitted.length >= stage.limit) break;
+    const free = excused.has(lane.target) || counted.has(lane.target);
+    if (!free && stage.outage && counted.size >= stage.outage.max) continue;
+    if (!free) counted.add(lane.target);
+    admitted.push(lane);
+  }
+  return admitted;
+}

@@ -1,0 +1,33 @@
+export interface NodeFacts {
+  name: string;
+  resourceVersion: string;
+  controlPlane: boolean;
+  /** The kubelet's, as last reported. */
+  version: string;
+  ready: boolean;
+  /** Why it is not ready, and any pressure it reports. */
+  troubles: string[];
+  cordoned: boolean;
+  /** Has a taint that keeps ordinary pods away, cordons aside. */
+  tainted: boolean;
+  address: string;
+  os: string;
+  arch: string;
+  machineId: string;
+  annotations: Record<string, string>;
+}
+
+export const isOut = (node: NodeFacts): boolean => !node.ready || node.cordoned;
+
+/** An annotation: the key of the run that has the node in hand. */
+export const RUN = "upkeel/run";
+/** An annotation: what upkeel put on the node, and so may take off. That is `cordon`, and the names of annotations. */
+export const MARKS = "upkeel/marks";
+export const CORDON = "cordon";
+
+export const marksOf = (node: NodeFacts): string[] => node.annotations[MARKS]?.split(",").filter(Boolean) ?? [];
+
+/** Also true of what an abandoned run left, which the next run adopts. */
+export const isMarked = (node: NodeFacts): boolean => RUN in node.annotations;
+
+export const isCordonedByOthers = (node: NodeFacts): boolean => node.cordoned && !marksOf(node).includes(CORDON);

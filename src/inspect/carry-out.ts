@@ -1,0 +1,83 @@
+import pLimit from "p-limit";
+import type { Driver } from "../distros/driver.ts";
+import { type Ending, execute } from "../engine/execute.ts";
+import { isOut } from "../facts/node.ts";
+import { findLock } from "../kube/leases.ts";
+import { findNode, listNodes } from "../kube/nodes.ts";
+import { SIDE_BY_SIDE } from "../planning/build.ts";
+import { stepsOf } from "../planning/plan.ts";
+import { isDone } from "../planning/progress.ts";
+import type { Clock } from "../runtime/clock.ts";
+import { hasCode } from "../runtime/errors.ts";
+import { lockedBy } from "../steps/lock.ts";
+import { sharedHandlers } from "../steps/shared.ts";
+import { guardedApi, type Site } from "../steps/site.ts";
+import type { Outcome, Work } from "./cluster.ts";
+import { explainFailure } from "./failure.ts";
+
+export async function carryOut(driver: Driver, work: Work, clock: Clock): Promise<Outcome> {
+  const { plan, progress, key, epoch } = work;
+  const { api } = driver;
+  const hosts = driver.hosts(plan);
+  const workers = new Set(plan.workers);
+
+  /** A node that does not answer is fenced by the first job that it is given. */
+  async function fence(): Promise<void> {
+    await work.journal.confirmLease();
+    const limit = pLimit(SIDE_BY_SIDE);
+    const fenced = [...hosts.values()].map((host) =>
+      limit(() => host.fence(epoch)).catch((error: unknown) => {
+        if (hasCode(error, "fenced")) throw error;
+      }),
+    );
+    await Promise.all(fenced);
+  }
+
+  /** The first time, the plan's `lock` step does this. A run that someone has since put aside must fence nobody out. */
+  async function takeOver(): Promise<Ending | undefined> {
+    const steps = stepsOf(plan);
+    const step = steps.find((one) => !isDone(progress, one));
+    if (!step || steps.some((one) => one.kind === "lock" && !isDone(progress, one))) return undefined;
+    const holder = (await findLock(api).catch(() => undefined))?.holder;
+    const needsNodes = steps.some((one) => hosts.has(one.target) && !isDone(progress, one));
+    try {
+      if (holder && holder !== key && needsNodes) throw lockedBy(holder);
+      if (needsNodes) await fence();
+    } catch (error) {
+      if (!hasCode(error, "cluster-locked") && !hasCode(error, "fenced")) throw error;
+      // Abandoning has to end the run even so. It just leaves the cluster to its new holder.
+      return plan.purpose === "release"
+        ? { result: "finished" }
+        : { result: "failed", step, error, startedAt: clock.now() };
+    }
+    return undefined;
+  }
+
+  const ending =
+    (await takeOver()) ??
+    (await execute({
+      ...work,
+      clock,
+      handlers(guard) {
+        const host: Site["host"] = (name) => {
+          const found = hosts.get(name);
+          if (!found) throw new TypeError(`${name} is not a node of this plan.`);
+          return found;
+        };
+        const site: Site = { key, epoch, api: guardedApi(api, guard), host, guard, fence };
+        return { ...sharedHandlers(site), ...driver.handlers(site, plan) };
+      },
+      workersOut: async () =>
+        (await listNodes(api)).filter((node) => !node.controlPlane && isOut(node)).map(({ name }) => name),
+      // A restored cluster has the snapshot's nodes, and a node's absence then says nothing.
+      hasLeft: async (name) =>
+        plan.purpose !== "restore" &&
+        workers.has(name) &&
+        findNode(api, name).then(
+          (node) => !node,
+          () => false,
+        ),
+    }));
+  if (ending.result !== "failed") return ending;
+  return { result: "failed", failure: await explainFailure(ending, api, hosts.get(ending.step.target), clock) };
+}

@@ -1,0 +1,84 @@
+import { diagnose } from "../diagnosis/diagnose.ts";
+import type { Ending } from "../engine/execute.ts";
+import type { NodeFacts } from "../facts/node.ts";
+import type { Host } from "../hosts/host.ts";
+import { recentLogs } from "../hosts/kubelet.ts";
+import type { KubeApi } from "../kube/api.ts";
+import { listNodes } from "../kube/nodes.ts";
+import { listPods } from "../kube/pods.ts";
+import { serverVersion, warningsSince } from "../kube/system.ts";
+import { type Clock, SECOND } from "../runtime/clock.ts";
+import { hasCode, messageOf, UpkeelError } from "../runtime/errors.ts";
+import { redact } from "../runtime/redact.ts";
+import { counted, listed } from "../runtime/words.ts";
+import type { Failure } from "./cluster.ts";
+
+const MOST_LOG = 256_000;
+
+/** Logs are read from this long before the step, since a gate fails for what the step before it did. */
+const LEAD = 15 * SECOND;
+
+/** These fail for reasons that the API tells, and a node's journals would only add noise. */
+const OF_THE_API = ["drain", "uncordon", "gate-workloads"];
+
+function describeState(version: string, nodes: readonly NodeFacts[]): string {
+  const names = (test: (node: NodeFacts) => boolean): string[] => nodes.filter(test).map(({ name }) => name);
+  const versions = [...new Set(nodes.map((node) => node.version))].map(
+    (one) => `${counted(names((node) => node.version === one).length, "node")} on ${one}`,
+  );
+  const [down, cordoned] = [names(({ ready }) => !ready), names((node) => node.cordoned)];
+  return [
+    `The API server is on ${version}, with ${versions.join(" and ")}.`,
+    ...(down.length ? [`Not Ready: ${listed(down)}.`] : []),
+    cordoned.length ? `Cordoned: ${listed(cordoned)}.` : "No node is cordoned.",
+  ].join(" ");
+}
+
+/** Collects what the node and the API have to say about a failed step, and names the cause. It never throws. */
+export async function explainFailure(
+  { step, error, startedAt }: Extract<Ending, { result: "failed" }>,
+  api: KubeApi,
+  host: Host | undefined,
+  clock: Clock,
+): Promise<Failure> {
+  const since = startedAt - LEAD;
+  const { fix, output } = error instanceof UpkeelError ? error.details : {};
+  const nothing = (): undefined => undefined;
+  const isOfTheNode = host && !OF_THE_API.includes(step.kind) && !step.kind.startsWith("stage-");
+  const [journals, version, nodes, pods, warnings] = await Promise.all([
+    isOfTheNode ? host.read(recentLogs(Math.ceil((clock.now() - since) / SECOND))).catch(nothing) : undefined,
+    serverVersion(api).catch(nothing),
+    listNodes(api).catch(nothing),
+    listPods(api).catch(nothing),
+    warningsSince(api, since).catch(nothing),
+  ]);
+  const unwell = new Set(pods?.filter(({ ready, finished }) => !ready && !finished).map(({ name }) => name));
+  const events = warnings?.filter(({ about }) => about === step.target || unwell.has(about)).map(({ text }) => text);
+  const sections = [
+    [`node ${step.target}`, nodes?.find(({ name }) => name === step.target)?.troubles.join("\n")],
+    ["events", events?.slice(-50).join("\n")],
+    [`logs of ${step.target}`, journals],
+    [`output of "${step.title}"`, output],
+    ["upkeel", messageOf(error)],
+  ];
+  const log = sections.flatMap(([title, text]) => (text ? `--- ${title}\n${text}\n` : [])).join("\n");
+  // upkeel's own refusals say all that there is to say.
+  const speaksForItself = fix !== undefined && !hasCode(error, "job-lost") && !output;
+  const { causes, likeliest } = speaksForItself ? { causes: [], likeliest: [] } : diagnose(log);
+  const [cause] = causes;
+  return {
+    stepId: step.id,
+    target: step.target,
+    title: step.title,
+    message: redact(messageOf(error)),
+    cause: cause && { kind: cause.kind, summary: cause.summary },
+    evidence: cause?.evidence ?? likeliest,
+    fix: cause?.fix ?? (fix && redact(fix)),
+    retry: cause?.retry ?? (fix ? "after-fix" : "may-help"),
+    state:
+      version && nodes
+        ? describeState(version, nodes)
+        : "The API does not answer, so how the cluster stands is unknown.",
+    log: redact(log).slice(-MOST_LOG),
+  };
+}

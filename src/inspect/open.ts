@@ -1,0 +1,118 @@
+import { subjectOf } from "../checks/check.ts";
+import { losses, lossesOf } from "../checks/losses.ts";
+import { type Residents, residentsOf, type Whereabouts } from "../checks/residence.ts";
+import { driverFor } from "../distros/registry.ts";
+import type { ClusterFacts } from "../facts/cluster.ts";
+import type { OpenAccess } from "../hosts/access.ts";
+import { listNodes } from "../kube/nodes.ts";
+import { survey } from "../kube/survey.ts";
+import { listServices, serverVersion } from "../kube/system.ts";
+import type { Plan } from "../planning/plan.ts";
+import type { Rollback } from "../planning/rollback.ts";
+import type { Clock } from "../runtime/clock.ts";
+import { isTransient, UpkeelError } from "../runtime/errors.ts";
+import { assess, lockFinding, whyApproveAgain } from "./assess.ts";
+import { carryOut } from "./carry-out.ts";
+import type { OpenCluster } from "./cluster.ts";
+
+export interface Surroundings {
+  openAccess: OpenAccess;
+  clock: Clock;
+  whereabouts: Whereabouts;
+}
+
+/** A config that now points at another cluster must not have this run's plans carried out there. */
+function refuseAnother({ cluster }: Plan, facts: ClusterFacts | undefined): void {
+  if (!facts || facts.id === cluster.id) return;
+  throw new UpkeelError("another-cluster", `${cluster.name} is no longer the cluster that this run was approved for.`, {
+    fix: "Correct its `hosts`, or abandon the run.",
+  });
+}
+
+function withLosses(
+  rollback: Rollback,
+  facts: ClusterFacts | undefined,
+  upgrade: Plan,
+  housesUpkeel: boolean,
+): Rollback {
+  if (!("plan" in rollback)) return rollback;
+  const { plan, ...route } = rollback;
+  if (route.route === "restore" && housesUpkeel) {
+    const refused = "upkeel or its database runs in this cluster. From outside it, run `upkeel rollback --from-nodes`.";
+    return { ...route, refused };
+  }
+  const subject = facts && subjectOf(facts, { plan, progress: new Map() });
+  return {
+    ...route,
+    loses: [...route.loses, ...(subject ? losses(subject).map(({ summary }) => summary) : [])],
+    plan: { ...plan, losses: [...new Set([...upgrade.losses, ...(subject ? lossesOf(subject) : [])])] },
+  };
+}
+
+export const clustersThrough =
+  ({ openAccess, clock, whereabouts }: Surroundings): OpenCluster =>
+  (config) => {
+    const openDriver = driverFor(config);
+    const access = openAccess(config);
+    const driver = openDriver(config, access);
+    const { api } = driver;
+
+    const residentsIn = async ({ pods }: ClusterFacts): Promise<Residents> =>
+      residentsOf(pods, whereabouts.podName ? await listServices(api) : [], whereabouts);
+
+    return {
+      async overview() {
+        const [version, nodes] = await Promise.all([serverVersion(api), listNodes(api)]);
+        return {
+          version,
+          nodes: nodes.map(({ name, controlPlane, version, ready, cordoned }) => ({
+            name,
+            controlPlane,
+            version,
+            ready,
+            cordoned,
+          })),
+        };
+      },
+
+      async inspect(version) {
+        const proposal = await driver.propose(version);
+        const findings = [...lockFinding(proposal.facts.lockedBy), ...proposal.findings];
+        return assess({ ...proposal, findings }, await residentsIn(proposal.facts), new Map(), []);
+      },
+
+      async review(upgrade, occasion) {
+        const proposal = await driver.revise(upgrade, occasion).catch((error: unknown) => {
+          if (occasion !== "retry" || !isTransient(error)) throw error;
+        });
+        // The step that is retried may be the one that brings the API back.
+        if (!proposal) return { plan: upgrade.plan, findings: [] };
+        refuseAnother(upgrade.plan, proposal.facts);
+        const inspection = assess(proposal, await residentsIn(proposal.facts), upgrade.progress, upgrade.plan.losses);
+        return { ...inspection, approveAgain: whyApproveAgain(upgrade.plan, inspection, occasion) };
+      },
+
+      async rollbacks(key, history, confirmedOff) {
+        const [routes, facts] = await Promise.all([
+          driver.rollbacks(key, history, confirmedOff),
+          survey(api).catch(() => undefined),
+        ]);
+        const upgrade = history[0]?.plan;
+        if (!upgrade) return [];
+        refuseAnother(upgrade, facts);
+        const housed =
+          !!whereabouts.podName && (facts ? (await residentsIn(facts)).bot.length > 0 : !!upgrade.housesUpkeel);
+        return routes.map((route) => withLosses(route, facts, upgrade, housed));
+      },
+
+      release: (history) => driver.release(history),
+
+      async recover() {
+        const { key, plan } = await driver.recover();
+        return { key, upgrade: { plan, progress: new Map() } };
+      },
+
+      carryOut: (work) => carryOut(driver, work, clock),
+      close: () => access.close(),
+    };
+  };

@@ -1,0 +1,65 @@
+import { z } from "zod";
+import type { NodeFacts } from "../facts/node.ts";
+import { versionIn } from "../facts/version.ts";
+import type { KubeApi } from "./api.ts";
+import { conditions, find, list, metadata, send } from "./calls.ts";
+
+const node = z
+  .object({
+    metadata,
+    spec: z.object({
+      unschedulable: z.boolean().default(false),
+      taints: z.array(z.object({ key: z.string(), effect: z.string() })).default([]),
+    }),
+    status: z.object({
+      conditions,
+      addresses: z.array(z.object({ type: z.string(), address: z.string() })).default([]),
+      nodeInfo: z.object({
+        kubeletVersion: z.string(),
+        operatingSystem: z.string(),
+        architecture: z.string(),
+        machineID: z.string(),
+      }),
+    }),
+  })
+  .transform(({ metadata, spec, status }): NodeFacts => {
+    const addressOf = (wanted: string) => status.addresses.find(({ type }) => type === wanted)?.address;
+    return {
+      name: metadata.name,
+      resourceVersion: metadata.resourceVersion,
+      controlPlane: ["control-plane", "master"].some((role) => `node-role.kubernetes.io/${role}` in metadata.labels),
+      // A node that has registered and not yet reported has no version.
+      version: versionIn(status.nodeInfo.kubeletVersion) ?? "v0.0.0",
+      ready: status.conditions.some(({ type, status }) => type === "Ready" && status === "True"),
+      troubles: status.conditions
+        .filter(({ type, status }) =>
+          type === "Ready" ? status !== "True" : status === "True" && /Pressure$/.test(type),
+        )
+        .map(({ type, status, message }) => `${type}=${status} (${message})`),
+      cordoned: spec.unschedulable,
+      tainted: spec.taints.some(
+        ({ key, effect }) => effect !== "PreferNoSchedule" && !key.startsWith("node.kubernetes.io/"),
+      ),
+      address: addressOf("InternalIP") ?? addressOf("ExternalIP") ?? metadata.name,
+      os: status.nodeInfo.operatingSystem,
+      arch: status.nodeInfo.architecture,
+      machineId: status.nodeInfo.machineID,
+      annotations: metadata.annotations,
+    };
+  });
+
+export const listNodes = (api: KubeApi): Promise<NodeFacts[]> => list(api, "/api/v1/nodes", node);
+
+export const findNode = (api: KubeApi, name: string): Promise<NodeFacts | undefined> =>
+  find(api, `/api/v1/nodes/${name}`, node);
+
+/** Fails with a conflict if the node changed since it was read. A null annotation is removed. */
+export async function markNode(
+  api: KubeApi,
+  { name, resourceVersion }: NodeFacts,
+  annotations: Record<string, string | null>,
+  unschedulable: boolean,
+): Promise<void> {
+  const body = { metadata: { resourceVersion, annotations }, spec: { unschedulable } };
+  await send(api, { method: "PATCH", path: `/api/v1/nodes/${name}`, body });
+}

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import type { Action } from "../engine/handler.ts";
+import type { Job, Query } from "../hosts/host.ts";
+import { HOME, layoutOf } from "../hosts/layout.ts";
+import { MINUTE } from "../runtime/clock.ts";
+import { sh } from "../runtime/shell.ts";
+import { jobAction } from "./job.ts";
+import type { Site } from "./site.ts";
+
+/** Removes what the run staged. Its backup stays, with the newest earlier ones, `keep` in all. */
+function tidyJob(key: string, keep: number): Job {
+  const layout = layoutOf(key);
+  return {
+    kind: "tidy",
+    params: { key, keep },
+    script: sh`
+rm -rf ${layout.root}/staged
+if [[ -e ${layout.backup(0)}/SHA256SUMS ]]; then
+  cd ${HOME}/runs
+  for old in $(ls -t -- */backup-0/SHA256SUMS | cut -d/ -f1 | grep -vxF ${key} | tail -n +${keep} || true); do
+    rm -rf -- "$old" "../jobs/$old"
+  done
+else
+  rm -rf ${layout.root}
+fi`,
+  };
+}
+
+const exists = (path: string): Query<boolean> => ({
+  kind: "exists",
+  params: { path },
+  script: sh`if [[ -e ${path} ]]; then field exists true; else field exists false; fi`,
+  schema: z.object({ exists: z.stringbool() }).transform((fields) => fields.exists),
+});
+
+/** A node runs one job at a time, so this also waits for any command that is still in flight there. */
+export const tidyAction = (site: Site): Action =>
+  jobAction(site, {
+    timeoutMs: 20 * MINUTE,
+    job: (_, { step }) => tidyJob(site.key, z.object({ keep: z.number().min(1) }).parse(step.params).keep),
+    fault: async (host) =>
+      (await host.read(exists(`${layoutOf(site.key).root}/staged`))) ? "the staged files are still there" : undefined,
+  });

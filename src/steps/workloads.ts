@@ -1,0 +1,97 @@
+import { z } from "zod";
+import type { Gate, StepContext } from "../engine/handler.ts";
+import { PATIENCE } from "../engine/step.ts";
+import { ownerKey, type Pod, podName } from "../facts/pod.ts";
+import { shortfall } from "../facts/workload.ts";
+import { listPods } from "../kube/pods.ts";
+import { listWorkloads } from "../kube/workloads.ts";
+import { MINUTE, SECOND } from "../runtime/clock.ts";
+import { NotYet } from "../runtime/wait.ts";
+import { listed } from "../runtime/words.ts";
+import { movedBy } from "./drain.ts";
+import type { Site } from "./site.ts";
+
+/** How things stood before. What was broken then, or did not exist, fails no gate. */
+const baselineSchema = z.object({
+  /** By workload: how many pods it was short of. */
+  shortfalls: z.record(z.string(), z.number()),
+  /** The workloads whose pods had restarted lately. */
+  restless: z.array(z.string()),
+});
+
+type Baseline = z.infer<typeof baselineSchema>;
+
+const parsed = new WeakMap<object, Baseline>();
+
+export function baselineOf({ outputOf, plan }: StepContext): Baseline {
+  const output = outputOf("baseline", plan.cluster.name);
+  if (!output || typeof output !== "object") return { shortfalls: {}, restless: [] };
+  const baseline = parsed.get(output) ?? baselineSchema.parse(output);
+  parsed.set(output, baseline);
+  return baseline;
+}
+
+const LATELY = 15 * MINUTE;
+
+export const baseline =
+  (site: Site): Gate =>
+  async (context) => {
+    // After a restore every status is the snapshot's, so that plan brings the upgrade's baseline along.
+    const { given } = context.step.params;
+    if (given !== undefined) return context.keep(given);
+    const wait = { what: "the API", timeoutMs: PATIENCE, everyMs: SECOND };
+    const [workloads, pods] = await context.wait(wait, () =>
+      Promise.all([listWorkloads(site.api), listPods(site.api)]),
+    );
+    const restless = pods.filter(({ restartedAt = 0 }) => restartedAt > context.clock.now() - LATELY);
+    await context.keep({
+      shortfalls: Object.fromEntries(workloads.map((workload) => [workload.key, shortfall(workload)])),
+      restless: [...new Set(restless.map(ownerKey))],
+    });
+  };
+
+const describePod = (pod: Pod): string => `${podName(pod)} (${pod.trouble ?? "not ready"})`;
+
+/** The node's DaemonSet pods, such as its network plugin, that are not ready although their DaemonSet was whole. */
+export async function newlyBrokenDaemons(site: Site, context: StepContext): Promise<NotYet | undefined> {
+  const { shortfalls, restless } = baselineOf(context);
+  const broken = (await listPods(site.api, context.step.target)).filter(
+    (pod) =>
+      pod.owner?.kind === "DaemonSet" &&
+      !pod.ready &&
+      shortfalls[ownerKey(pod)] === 0 &&
+      !restless.includes(ownerKey(pod)),
+  );
+  return broken.length ? new NotYet(listed(broken.map(describePod), 3)) : undefined;
+}
+
+/** The workloads, of those named or of all, that are further from whole than they were. */
+export async function worseThanBefore(
+  site: Site,
+  context: StepContext,
+  among?: readonly string[],
+): Promise<NotYet | undefined> {
+  const { shortfalls } = baselineOf(context);
+  const worse = (await listWorkloads(site.api)).filter(
+    (workload) =>
+      (among?.includes(workload.key) ?? true) && shortfall(workload) > (shortfalls[workload.key] ?? Infinity),
+  );
+  return worse.length
+    ? new NotYet(
+        listed(
+          worse.map(({ key, ready, desired }) => `${key} has ${ready} of ${desired} ready`),
+          3,
+        ),
+      )
+    : undefined;
+}
+
+/** Passes when the workloads that the node's drain moved are as whole as they were. */
+export const workloadGate =
+  (site: Site): Gate =>
+  async (context) => {
+    const moved = movedBy(context);
+    if (!moved.length) return;
+    const wait = { what: `the pods moved from ${context.step.target}`, timeoutMs: 10 * MINUTE, everyMs: SECOND };
+    await context.wait(wait, () => worseThanBefore(site, context, moved));
+  };
