@@ -20,9 +20,7 @@ CREATE TABLE runs (
   state text NOT NULL,
   live boolean NOT NULL GENERATED ALWAYS AS
     (state NOT IN ('succeeded', 'rolled-back', 'rejected', 'expired', 'cancelled', 'abandoned')) STORED,
-  -- The plan in hand.
-  serial integer NOT NULL DEFAULT 0,
-  -- What the state leaves open: the approval asked for, a stop asked for, the review that is due.
+  -- The plans in force, and what is pending: an approval, a stop, a review.
   course jsonb NOT NULL,
   -- Rises when the actions on offer change their meaning.
   turn integer NOT NULL DEFAULT 1,
@@ -30,6 +28,8 @@ CREATE TABLE runs (
   revision integer NOT NULL DEFAULT 1,
   -- Whether anything past staging was ever begun.
   changed_cluster boolean NOT NULL DEFAULT false,
+  -- Whether a later run has changed the cluster, which rules out rolling this one back.
+  superseded boolean NOT NULL DEFAULT false,
   lease_epoch bigint,
   lease_until timestamptz
 );
@@ -41,7 +41,6 @@ CREATE TABLE plans (
   run_id integer NOT NULL REFERENCES runs,
   serial integer NOT NULL,
   revision integer NOT NULL,
-  hash text NOT NULL,
   -- Not jsonb, which would reorder the keys of a step's parameters.
   plan json NOT NULL,
   findings jsonb NOT NULL,
@@ -65,7 +64,10 @@ CREATE TABLE approvals (
   round integer NOT NULL,
   approver text NOT NULL,
   person jsonb NOT NULL,
+  serial integer NOT NULL,
   plan_hash text NOT NULL,
+  -- Whether it completed its round.
+  decisive boolean NOT NULL,
   at timestamptz NOT NULL,
   PRIMARY KEY (run_id, round, approver)
 );

@@ -1,4 +1,5 @@
 import type { Overview } from "../inspect/cluster.ts";
+import type { Plan } from "../planning/plan.ts";
 import type { Rollback } from "../planning/rollback.ts";
 import type { WindowState } from "../windows/weekly.ts";
 import type { Action, Preview, RunSummary, RunView } from "./view.ts";
@@ -23,6 +24,12 @@ export interface Click {
 export interface Target {
   cluster: string;
   version: string;
+}
+
+export interface Request extends Target {
+  reason?: string;
+  /** The plan that the person has seen and agreed to. A request that would come to another is refused. */
+  shown?: Plan;
 }
 
 export interface RollbackChoice {
@@ -55,7 +62,7 @@ export interface ClusterStatus {
 export interface Runs {
   preview(target: Target, actor: Actor): Promise<Preview>;
   /** A blocker makes no run. A break-glass request is approved by the person who makes it. */
-  request(target: Target & { reason?: string }, actor: Actor): Promise<{ run: RunView } | { blocked: Preview }>;
+  request(request: Request, actor: Actor): Promise<{ run: RunView } | { blocked: Preview }>;
   /** Every button but Roll back. */
   act(action: Exclude<Action, "roll-back">, click: Click): Promise<RunView>;
   /** Throws what `act` or `routes` would for this person and token, without contacting the cluster. */

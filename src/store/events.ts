@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Failure, failureSchema } from "../inspect/cluster.ts";
 import type { Queryable } from "./database.ts";
 import { safeJson, safeText } from "./safe.ts";
 
@@ -45,7 +46,6 @@ const eventSchema = z.object({
     "rolled-back",
     "cancelled",
     "abandoned",
-    "released",
   ]),
   /** The plan that the run was at. */
   serial: z.number(),
@@ -55,19 +55,16 @@ const eventSchema = z.object({
 });
 
 export type RunEvent = z.infer<typeof eventSchema>;
-export type NewEvent = Pick<RunEvent, "kind"> & Partial<Pick<RunEvent, "by" | "text">>;
+export type NewEvent = Pick<RunEvent, "kind"> & Partial<Pick<RunEvent, "by" | "text">> & { failure?: Failure };
 
 /** The caller holds the run's row, which keeps a run's events in commit order. */
 export async function appendEvent(tx: Queryable, run: { id: number; serial: number }, at: number, event: NewEvent) {
-  const { kind, by, text = "" } = event;
-  await tx.query("INSERT INTO events (run_id, serial, at, kind, person, text) VALUES ($1, $2, $3, $4, $5, $6)", [
-    run.id,
-    run.serial,
-    new Date(at),
-    kind,
-    by && safeJson(by),
-    safeText(text),
-  ]);
+  const { kind, by, text = "", failure } = event;
+  await tx.query(
+    `INSERT INTO events (run_id, serial, at, kind, person, text, failure, log)
+     VALUES ($1, $2, $3, $4, $5, $6, $7::jsonb - 'log', $7::jsonb ->> 'log')`,
+    [run.id, run.serial, new Date(at), kind, by && safeJson(by), safeText(text), failure && safeJson(failure)],
+  );
 }
 
 export async function eventsOf(db: Queryable, runId: number): Promise<RunEvent[]> {
@@ -76,4 +73,27 @@ export async function eventsOf(db: Queryable, runId: number): Promise<RunEvent[]
     [runId],
   );
   return z.array(eventSchema).parse(rows);
+}
+
+const failureRow = eventSchema.pick({ id: true, at: true, serial: true }).extend({
+  failure: failureSchema.omit({ log: true }),
+});
+
+export async function failuresOf(db: Queryable, runId: number) {
+  const { rows } = await db.query(
+    "SELECT id, at, serial, failure FROM events WHERE run_id = $1 AND failure IS NOT NULL ORDER BY id",
+    [runId],
+  );
+  return z
+    .array(failureRow)
+    .parse(rows)
+    .map(({ id, at, serial, failure }) => ({ ...failure, eventId: id, at, serial }));
+}
+
+export async function readFailureLog(db: Queryable, runId: number, eventId: number): Promise<string | undefined> {
+  const { rows } = await db.query("SELECT log FROM events WHERE run_id = $1 AND id = $2 AND log IS NOT NULL", [
+    runId,
+    eventId,
+  ]);
+  return z.object({ log: z.string() }).optional().parse(rows[0])?.log;
 }

@@ -1,0 +1,25 @@
+import type { Dependencies } from "../runs/context.ts";
+import type { Runs } from "../runs/runs.ts";
+import { createRuns } from "../runs/service.ts";
+import { groupLookup, startSlack } from "../slack/start.ts";
+import type { Terminal } from "./terminal.ts";
+
+export interface Bot {
+  runs: Runs;
+  /** Hands its runs over, then leaves Slack. The database stays open: it is the caller's. */
+  stop(): Promise<void>;
+}
+
+export async function startBot(parts: Omit<Dependencies, "groupMembers"> & Pick<Terminal, "env">): Promise<Bot> {
+  const { config, database, env, clock, log } = parts;
+  const { runs, worker } = createRuns({ ...parts, groupMembers: groupLookup(env) });
+  // Before Slack, so that runs go on while Slack is out of reach.
+  worker.start();
+  try {
+    const slack = await startSlack({ config, runs, database, env, clock, log });
+    return { runs, stop: () => worker.stop().then(() => slack.stop()) };
+  } catch (error) {
+    await worker.stop();
+    throw error;
+  }
+}

@@ -1,0 +1,22 @@
+import { createReadStream } from "node:fs";
+import { diagnoseStream } from "../../diagnosis/diagnose.ts";
+import { messageOf, UpkeelError } from "../../runtime/errors.ts";
+import { type Options, report, type Terminal } from "../terminal.ts";
+
+const quoted = (lines: readonly string[]): string[] => lines.map((line) => `  | ${line}`);
+
+export async function diagnose(terminal: Terminal, options: Options, file: string): Promise<number> {
+  const input = file === "-" ? terminal.stdin : createReadStream(file);
+  const { causes, likeliest } = await diagnoseStream(input).catch((error) => {
+    throw new UpkeelError("unreadable-log", `Could not read ${file}: ${messageOf(error)}.`);
+  });
+  const lines = causes.length
+    ? causes.flatMap(({ kind, summary, evidence, fix }) => [
+        `${kind}: ${summary}`,
+        ...quoted(evidence),
+        `  Fix: ${fix}`,
+      ])
+    : [`No known cause was found.${likeliest.length ? " The most telling lines:" : ""}`, ...quoted(likeliest)];
+  report(terminal, options, { causes }, lines);
+  return 0;
+}

@@ -1,0 +1,118 @@
+import type { RouteView } from "../runs/runs.ts";
+import type { FailureView, LaneView, Outline, Preview, RunEvent, RunSummary, RunView } from "../runs/view.ts";
+import { headline, nameOf, STANDINGS } from "../runs/wording.ts";
+import { formatDuration } from "../runtime/clock.ts";
+import { listed } from "../runtime/words.ts";
+import type { WindowState } from "../windows/weekly.ts";
+
+const RETRY_ADVICE = {
+  "may-help": "A retry may help.",
+  "after-fix": "Mend this, then retry.",
+  no: "A retry will not help.",
+};
+
+export const when = (ms: number): string => `${new Date(ms).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+
+/** The lines that have something to say. */
+const some = (...lines: (string | false | undefined)[]): string[] => lines.flatMap((line) => line || []);
+
+export function describeWindow({ open, opensAt, closesAt }: WindowState): string {
+  if (open) return closesAt ? `open until ${when(closesAt)}` : "always open";
+  return opensAt ? `opens ${when(opensAt)}` : "closed";
+}
+
+export function table(rows: readonly (readonly string[])[]): string[] {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+function describeOutline(outline: Outline): string[] {
+  const { cluster, distribution, from, to, hops, controlPlanes, workers, rules, estimateMs } = outline;
+  return [
+    ...some(
+      `${cluster} (${distribution}): ${[from, ...hops.slice(0, -1), to].join(" → ")}`,
+      `Control plane: ${listed(controlPlanes)}`,
+      workers.length > 0 && `Workers: ${listed(workers)}; at most ${rules.maxUnavailable} out at once`,
+      `Window: ${describeWindow(outline.window)}`,
+      estimateMs !== undefined && `Time to go: about ${formatDuration(estimateMs)}`,
+    ),
+    ...outline.findings.flatMap(({ severity, summary, fix }) =>
+      some(`${severity.toUpperCase()}: ${summary}`, fix && `  ${fix}`),
+    ),
+  ];
+}
+
+export const describePreview = (preview: Preview): string[] => [
+  ...describeOutline(preview),
+  "",
+  ...preview.phases.map(
+    ({ title, lanes }, index) => `${index + 1}. ${title}: ${listed([...new Set(lanes.map(({ target }) => target))])}`,
+  ),
+];
+
+export const describeLane = ({ target, current, state }: LaneView): string =>
+  `  ${target}: ${current ? some(current.title, state !== "running" && state, current.note).join(", ") : state}`;
+
+export const describeEvent = (event: RunEvent): string =>
+  some(headline(event) + (event.by?.now ? ", ignoring the windows" : ""), event.text || event.by?.reason).join(": ");
+
+const describeFailure = (failure: FailureView): string[] =>
+  some(
+    `${failure.target}: ${failure.title} failed. ${failure.message}`,
+    failure.cause && `Cause: ${failure.cause.summary}`,
+    ...failure.evidence.map((line) => `  | ${line}`),
+    failure.fix && `Fix: ${failure.fix}`,
+    `${failure.state} ${RETRY_ADVICE[failure.retry]}`,
+  );
+
+/** How a run stands, and what can be done about it. */
+export function describeStanding({ id, cluster, state, stopping, failure, approval, actions }: RunView): string[] {
+  const commands = actions.map((action) => `upkeel ${action.replace("-", "")} ${cluster}`);
+  return some(
+    `Run ${id} ${STANDINGS[state]}${stopping ? ", and will stop at the next safe point" : ""}.`,
+    ...(failure ? describeFailure(failure) : []),
+    approval &&
+      `${nameOf(approval.askedBy)} asked for this ${approval.purpose}. It has ${approval.given.length} of ${approval.needed} approvals, and expires ${when(approval.expiresAt)}.`,
+    approval?.why,
+    ...(approval?.loses.map((loss) => `  Loses: ${loss}`) ?? []),
+    commands.length > 0 && `On offer: ${commands.join(" | ")}`,
+  );
+}
+
+export const describeRun = (view: RunView): string[] => [
+  ...describeOutline(view),
+  "",
+  ...view.events.map((event) => `${when(event.at)}  ${describeEvent(event)}`),
+  "",
+  ...view.current.phases.flatMap(({ title, done, total, lanes }) => [
+    `${title}: ${done} of ${total} steps`,
+    ...lanes.filter(({ current }) => current).map(describeLane),
+    ...lanes.flatMap(({ target, notes }) => notes.map(({ note }) => `  ${target}: ${note}`)),
+  ]),
+  "",
+  ...describeStanding(view),
+];
+
+export const describeRoute = ({ route, summary, loses, refused, unreachable }: RouteView): string[] =>
+  some(
+    `${route}: ${summary}`,
+    ...loses.map((loss) => `  Loses: ${loss}`),
+    unreachable.length > 0 && `  No answer from ${listed(unreachable)}. Name those that are off with --confirm-off.`,
+    refused && `  Refused: ${refused}`,
+  );
+
+export const SUMMARY_COLUMNS = ["RUN", "STATE", "VERSIONS", "REQUESTED", "BY", "REASON"];
+
+export const summaryCells = (run: RunSummary): string[] => [
+  String(run.id),
+  run.state,
+  `${run.from} → ${run.to}`,
+  when(run.requestedAt),
+  nameOf(run.requester),
+  run.reason.replace(/\s+/g, " ").slice(0, 60),
+];

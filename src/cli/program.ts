@@ -1,0 +1,132 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { explain } from "../runtime/errors.ts";
+import { redact } from "../runtime/redact.ts";
+import { DEFAULT_CONFIG, print, type Terminal } from "./terminal.ts";
+
+const BUTTONS = {
+  approve: "approve the request or the changed plan that a run is waiting with",
+  reject: "reject it",
+  cancel: "call off a run that has changed nothing yet",
+  pause: "stop a run at its next safe point",
+  resume: "go on with a paused run, or with one that no process is working on",
+  retry: "go on with a failed run, from the step that failed",
+  abandon: "end a run, and leave the cluster as it is",
+} as const;
+
+export type Button = keyof typeof BUTTONS;
+
+const wholeNumber = (least: number, most: number) => (typed: string) => {
+  if (/^\d+$/.test(typed) && Number(typed) >= least && Number(typed) <= most) return Number(typed);
+  throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+};
+
+const names = (typed: string, earlier: string[] = []) => [...earlier, ...typed.split(/[\s,]+/).filter(Boolean)];
+
+/** Runs one command line and gives its exit status. Each command's code is loaded only when it is called. */
+export async function runCli(argv: readonly string[], terminal: Terminal): Promise<number> {
+  let status = 0;
+  const program = new Command("upkeel")
+    .description("Upgrades self-managed Kubernetes clusters, from Slack or from here.")
+    .option("--config <file>", "the configuration", DEFAULT_CONFIG)
+    .option("--json", "report as JSON")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      writeOut: (text) => terminal.stdout.write(text),
+      writeErr: (text) => terminal.stderr.write(text),
+      outputError: (text) => print(terminal.stderr, [text.trim()]),
+    })
+    .exitOverride();
+
+  function add<O>(
+    usage: string,
+    summary: string,
+    load: () => Promise<(terminal: Terminal, options: O, ...operands: string[]) => Promise<number>>,
+  ): Command {
+    const command = program.command(usage, { hidden: !summary }).description(summary);
+    return command.action(async () => {
+      status = await (await load())(terminal, command.optsWithGlobals<O & object>(), ...command.args);
+    });
+  }
+
+  const breakGlass = (command: Command) =>
+    command
+      .requiredOption("--reason <text>", "why this is not done in Slack; it is announced and recorded")
+      .option("--as <name>", "who is doing it (default: the user logged in)")
+      .option("-y, --yes", "do not ask before going ahead");
+  const now = (command: Command) => command.option("--now", "ignore the change windows; this is recorded");
+
+  const serving = () => import("./commands/serve.ts");
+  const looking = () => import("./commands/status.ts");
+  add("serve", "run the bot", async () => (await serving()).serve);
+  add("start", "", async () => (await serving()).start);
+  add("demo", "run the bot with a local chat page and a simulated fleet", async () => (await serving()).demo).option(
+    "--port <number>",
+    "the chat page's port",
+    wholeNumber(0, 65535),
+  );
+  add(
+    "config",
+    "check the configuration and print it in full",
+    async () => (await import("./commands/config.ts")).config,
+  );
+  add(
+    "plan <cluster> <version>",
+    "show the plan and its findings",
+    async () => (await import("./commands/plan.ts")).plan,
+  );
+  add("status [cluster]", "show the fleet's runs, or one cluster's", async () => (await looking()).status).option(
+    "--log",
+    "print all that was collected for the cluster's last failure",
+  );
+  add("history <cluster>", "list past runs", async () => (await looking()).history).option(
+    "--limit <number>",
+    "how many",
+    wholeNumber(1, 10_000),
+    20,
+  );
+  add(
+    "diagnose <file>",
+    "name the cause in a log; - is standard input",
+    async () => (await import("./commands/diagnose.ts")).diagnose,
+  );
+
+  program.commandsGroup("Break-glass commands:");
+  now(
+    breakGlass(
+      add("run <cluster> <version>", "upgrade a cluster", async () => (await import("./commands/run.ts")).run),
+    ),
+  );
+  for (const button of ["approve", "reject", "cancel", "pause", "resume", "retry", "abandon"] as const) {
+    const press = async () => (await import("./commands/press.ts")).press(button);
+    const command = breakGlass(add(`${button} <cluster>`, BUTTONS[button], press));
+    if (button === "approve" || button === "resume" || button === "retry") now(command);
+  }
+  now(
+    breakGlass(
+      add(
+        "rollback <cluster>",
+        "roll back the last run",
+        async () => (await import("./commands/rollback.ts")).rollback,
+      ),
+    ),
+  )
+    .addOption(
+      new Option("--route <route>", "default: the cheapest that loses nothing").choices([
+        "clean-up",
+        "revert",
+        "restore",
+      ]),
+    )
+    .option("--confirm-off <nodes>", "nodes that do not answer and that you know to be switched off", names)
+    .option("--confirm-name <cluster>", "the cluster's name, which a restore otherwise asks for")
+    .option("--from-nodes", "take the run from the nodes' backups, when its database is gone");
+
+  try {
+    await program.parseAsync(argv, { from: "user" });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode;
+    print(terminal.stderr, [`upkeel: ${redact(explain(error))}`]);
+    return 1;
+  }
+}

@@ -1,0 +1,89 @@
+import type { ClusterConfig } from "../config/config.ts";
+import { messageOf, UpkeelError } from "../runtime/errors.ts";
+import type { Run } from "../store/runs.ts";
+import { type Context, configOf } from "./context.ts";
+import type { Actor } from "./runs.ts";
+import type { Action, Person } from "./view.ts";
+import { LABELS, nameOf } from "./wording.ts";
+
+const MOST_CHARACTERS = 1000;
+
+export const personOf = (actor: Actor): Person => (actor.via === "cli" ? actor : { via: "slack", id: actor.id });
+
+export const isSame = (a: Person, b: Person): boolean => a.via === b.via && a.id === b.id;
+
+const mentions = (ids: readonly string[]): string => ids.map((id) => nameOf({ via: "slack", id })).join(", ");
+
+export function checkLength(what: string, text: string): void {
+  if (text.length <= MOST_CHARACTERS) return;
+  throw new UpkeelError("too-long", `The ${what} has ${text.length} characters, and the limit is ${MOST_CHARACTERS}.`);
+}
+
+/** Refuses with `refusal` unless the user is one of `allowed`, or in one of its groups. */
+async function requireAmong(context: Context, user: string, allowed: readonly string[], refusal: string) {
+  if (allowed.includes(user)) return;
+  const unread: string[] = [];
+  for (const group of allowed.filter((id) => id.startsWith("S"))) {
+    try {
+      if ((await context.groupMembers(group)).includes(user)) return;
+    } catch (error) {
+      context.log.warn({ group }, `could not list a user group: ${messageOf(error)}`);
+      unread.push(group);
+    }
+  }
+  const fix = unread.length
+    ? `Slack did not list the members of ${mentions(unread)}. Try again, or check the app's usergroups:read scope.`
+    : `Ask ${mentions(allowed)}.`;
+  throw new UpkeelError("forbidden", refusal, { fix });
+}
+
+export function requireBreakGlass(cluster: ClusterConfig | undefined, actor: Actor): void {
+  if (actor.via !== "cli") throw new UpkeelError("forbidden", "This can only be done from the command line.");
+  if (cluster?.breakGlass === false) {
+    throw new UpkeelError("forbidden", `upkeel.yaml sets breakGlass: false for ${cluster.name}.`, {
+      fix: "Use Slack for this cluster.",
+    });
+  }
+  if (!actor.id.trim() || !actor.reason.trim()) {
+    throw new UpkeelError("forbidden", "A break-glass command needs a name and a reason.", {
+      fix: "Give --reason and --as some text.",
+    });
+  }
+  checkLength("reason", actor.reason);
+  checkLength("name", actor.id);
+}
+
+export async function requireRequester(context: Context, cluster: ClusterConfig, actor: Actor): Promise<void> {
+  if (actor.via === "cli") return requireBreakGlass(cluster, actor);
+  const { name, requesters, approvers, channel } = cluster;
+  if (!requesters && actor.channel === channel) return;
+  const refusal = requesters
+    ? `You are not among the requesters or approvers of ${name}.`
+    : `Outside the channel of ${name}, only its approvers may do that.`;
+  await requireAmong(context, actor.id, [...(requesters ?? []), ...approvers], refusal);
+}
+
+/** Whose request Cancel would withdraw. */
+function askerOf({ course, requester }: Run): Person | undefined {
+  if (course.asking) return course.asking.askedBy;
+  return course.later.length ? undefined : requester;
+}
+
+export async function authorise(context: Context, run: Run, action: Action, actor: Actor): Promise<void> {
+  if (actor.via === "cli") {
+    const ends = action === "abandon" || action === "cancel" || action === "reject";
+    return requireBreakGlass(ends ? context.config.clusters[run.cluster] : configOf(context, run.cluster), actor);
+  }
+  const cluster = configOf(context, run.cluster);
+  if (action === "pause") return requireRequester(context, cluster, actor);
+  const asker = askerOf(run);
+  const own = asker !== undefined && isSame(asker, actor);
+  if (action === "cancel" && own) return;
+  if (action === "approve" && own && run.course.asking && !cluster.selfApprove) {
+    throw new UpkeelError("forbidden", "You asked for this, so someone else must approve it.", {
+      fix: `The approvers of ${cluster.name} are ${mentions(cluster.approvers)}.`,
+    });
+  }
+  const who = action === "cancel" ? "whoever asked, or an approver" : "an approver";
+  await requireAmong(context, actor.id, cluster.approvers, `${LABELS[action]} needs ${who} of ${cluster.name}.`);
+}

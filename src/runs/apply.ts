@@ -1,0 +1,42 @@
+import { legInHand } from "../store/course.ts";
+import type { Queryable } from "../store/database.ts";
+import { appendEvent } from "../store/events.ts";
+import { UNDER_WAY } from "../store/run-state.ts";
+import { lockRun, type Run, updateRun } from "../store/runs.ts";
+import type { Context } from "./context.ts";
+import type { Move } from "./life.ts";
+
+/** Pause means the same all the way from staging to running, so a click on a card that lags behind still counts. */
+function meaningOf({ state, course }: Pick<Run, "state" | "course">): string {
+  const stop = course.stop === "window" ? undefined : course.stop;
+  return [UNDER_WAY.includes(state) || state, stop, course.round, course.later.length].join();
+}
+
+/** Writes a move and its events. The caller holds the run's row. */
+export async function applyMove({ clock }: Context, tx: Queryable, run: Run, move: Move): Promise<Run> {
+  const { state, course, events, ends } = move;
+  const now = clock.now();
+  const turn = run.turn + (meaningOf(run) === meaningOf(move) ? 0 : 1);
+  const moved = await updateRun(tx, { ...run, state, course, turn, finishedAt: ends ? now : run.finishedAt });
+  for (const event of events) await appendEvent(tx, { id: run.id, serial: legInHand(course).serial }, now, event);
+  return moved;
+}
+
+/** Decides on the run as it is while nobody else can change it. */
+export async function moveRun(
+  context: Context,
+  runId: number,
+  decide: (run: Run, tx: Queryable) => Promise<Move | undefined>,
+): Promise<void> {
+  const moved = await context.database.transaction(async (tx) => {
+    const run = await lockRun(tx, runId);
+    const move = await decide(run, tx);
+    return move && applyMove(context, tx, run, move);
+  });
+  if (moved) announce(context, moved);
+}
+
+export function announce(context: Context, { id, cluster, state }: Run): void {
+  context.log.info({ run: id, cluster, state }, "run changed");
+  context.changed(id);
+}

@@ -1,0 +1,48 @@
+import { type Plan, planHash } from "../planning/plan.ts";
+import { UpkeelError } from "../runtime/errors.ts";
+import { addApproval, approvalsOf } from "../store/approvals.ts";
+import type { Queryable } from "../store/database.ts";
+import { readPlan } from "../store/plans.ts";
+import type { Run } from "../store/runs.ts";
+import { isSame } from "./access.ts";
+import { type Context, configOf } from "./context.ts";
+import { after, decline, grant, type Move, to } from "./life.ts";
+import type { Person } from "./view.ts";
+
+export const NOT_APPROVED = "The plan is no longer the one that was approved.";
+
+/** The move for a request that has gone unanswered for too long. */
+export function expiry({ course }: Run, now: number): Move | undefined {
+  if (!course.asking || now < course.asking.expiresAt) return undefined;
+  return after({ kind: "expired" }, decline(course, "expired"));
+}
+
+/** Records one person's approval of the plan that is asked for. `alone`: no other is needed, as with break-glass. */
+export async function approve(
+  context: Context,
+  tx: Queryable,
+  { id, cluster, course }: Pick<Run, "id" | "cluster" | "course">,
+  person: Person,
+  alone = person.via === "cli",
+): Promise<Move> {
+  const { asking, round } = course;
+  if (!asking) throw new UpkeelError("stale", `Run ${id} is not waiting for an approval.`);
+  const given = (await approvalsOf(tx, id)).filter((approval) => approval.round === round);
+  if (given.some((approval) => isSame(approval.person, person))) {
+    throw new UpkeelError("stale", "You have approved this already.", { fix: "It is waiting for another approver." });
+  }
+  const decisive = alone || given.length + 1 >= configOf(context, cluster).approvals;
+  const { plan } = await readPlan(tx, id, asking.leg);
+  const approval = { round, person, serial: asking.leg.serial, planHash: planHash(plan), decisive };
+  await addApproval(tx, id, context.clock.now(), approval);
+  const move = decisive
+    ? grant({ ...course, now: person.now }, asking, context.windowOf(cluster).open)
+    : to("needs-approval", course);
+  return after({ kind: "approved", by: person }, move);
+}
+
+/** Whether the last completed round of approval for this serial was for this very plan. */
+export async function isApproved(db: Queryable, runId: number, serial: number, plan: Plan): Promise<boolean> {
+  const last = (await approvalsOf(db, runId)).findLast((each) => each.decisive && each.serial === serial);
+  return last?.planHash === planHash(plan);
+}

@@ -1,0 +1,96 @@
+import type { Journal } from "../engine/journal.ts";
+import type { Plan } from "../planning/plan.ts";
+import { UpkeelError } from "../runtime/errors.ts";
+import type { Queryable } from "../store/database.ts";
+import { giveBackLease, type Lease, leaseLost, renewLease } from "../store/leases.ts";
+import { WORKED_ON } from "../store/run-state.ts";
+import { markChanged, type Run } from "../store/runs.ts";
+import { saveStep } from "../store/steps.ts";
+import { announce, applyMove } from "./apply.ts";
+import type { Context } from "./context.ts";
+import { type Move, obeysWindow, to } from "./life.ts";
+
+type Decide = (run: Run, tx: Queryable) => Move | undefined | Promise<Move | undefined>;
+
+/** A lease in hand. Everything that a worker writes goes through here, and so checks the epoch. */
+export class Holding {
+  readonly #stop = new AbortController();
+  readonly #abort = new AbortController();
+  readonly stop = this.#stop.signal;
+  readonly abort = this.#abort.signal;
+
+  constructor(
+    private readonly context: Context,
+    readonly lease: Lease,
+  ) {}
+
+  letGo(reason: unknown = leaseLost(this.lease)): void {
+    this.#abort.abort(reason);
+  }
+
+  /** Renews the lease, and passes on a stop that a person or the window calls for. */
+  async renew(): Promise<Run> {
+    return this.#heed(await this.#guarded(() => renewLease(this.context.database, this.lease)));
+  }
+
+  /** Gives the lease back with the move if it is the `last`, or if it leaves nothing to work on. */
+  async move(decide: Decide, last = false): Promise<Run> {
+    const { run, moved } = await this.#write(async (run, tx) => {
+      const move = await decide(run, tx);
+      const moved = move && (await applyMove(this.context, tx, run, move));
+      if (last || !WORKED_ON.includes((moved ?? run).state)) await giveBackLease(tx, this.lease);
+      return { run, moved };
+    });
+    if (moved) announce(this.context, moved);
+    return moved ?? run;
+  }
+
+  journal(serial: number, plan: Plan): Journal {
+    const steps = new Map(
+      plan.stages.flatMap(({ phase, lanes }) =>
+        lanes.flatMap((lane) => lane.steps.map(({ id, kind }) => [id, { id, kind, phase }] as const)),
+      ),
+    );
+    return {
+      confirmLease: async () => void (await this.renew()),
+      record: async (stepId, record) => {
+        const step = steps.get(stepId);
+        if (!step) throw new UpkeelError("unknown-step", `The plan has no step ${stepId}.`);
+        const run = await this.#write(async (run, tx) => {
+          await saveStep(tx, { runId: run.id, serial }, step, record);
+          if (serial === 0 && step.phase !== "stage" && !run.changedCluster) await markChanged(tx, run);
+          return run;
+        });
+        this.context.changed(run.id);
+        await this.#heed(run);
+      },
+    };
+  }
+
+  async #heed(run: Run): Promise<Run> {
+    const closing = ({ course, cluster }: Run) =>
+      !course.stop && obeysWindow(course) && !this.context.windowOf(cluster).open;
+    const heeded = closing(run)
+      ? await this.move((now) => (closing(now) ? to(now.state, { ...now.course, stop: "window" }) : undefined))
+      : run;
+    if (heeded.course.stop) this.#stop.abort();
+    return heeded;
+  }
+
+  #write<T>(work: (run: Run, tx: Queryable) => Promise<T>): Promise<T> {
+    return this.#guarded(() =>
+      this.context.database.transaction(async (tx) => work(await renewLease(tx, this.lease), tx)),
+    );
+  }
+
+  /** After a write that failed, what is stored is unknown. So the work is let go, and starts again from the database. */
+  async #guarded<T>(work: () => Promise<T>): Promise<T> {
+    if (this.abort.aborted) throw leaseLost(this.lease);
+    try {
+      return await work();
+    } catch (error) {
+      this.letGo(error);
+      throw error;
+    }
+  }
+}

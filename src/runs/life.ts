@@ -1,0 +1,125 @@
+import type { Failure, Outcome } from "../inspect/cluster.ts";
+import { HOUR } from "../runtime/clock.ts";
+import { type Asking, type Course, legInHand, withLeg } from "../store/course.ts";
+import type { NewEvent } from "../store/events.ts";
+import type { RunState } from "../store/run-state.ts";
+import type { Run } from "../store/runs.ts";
+
+const ANSWER_WITHIN_MS = 24 * HOUR;
+
+/** Where a run goes next. Every function here is pure. */
+export interface Move {
+  state: RunState;
+  course: Course;
+  events: NewEvent[];
+  /** The run ends here and now, as opposed to going back to how it had ended before. */
+  ends?: boolean;
+}
+
+type Ending = NonNullable<Course["ending"]>;
+
+export const after = (event: NewEvent, move: Move): Move => ({ ...move, events: [event, ...move.events] });
+
+export const to = (state: RunState, course: Course, ...events: NewEvent[]): Move => ({ state, course, events });
+
+export function obeysWindow(course: Course): boolean {
+  const { purpose, urgent, begun } = legInHand(course);
+  if (course.ending || course.now) return false;
+  if (purpose === "upgrade") return !!course.staged;
+  // A restore that waited halfway would leave the API down until the next window.
+  return !(urgent || (purpose === "restore" && begun));
+}
+
+/** Sets the plan in hand going. A retry does not wait: outside the window it runs as far as the next safe point. */
+export function proceed(course: Course, windowOpen: boolean): Move {
+  const { purpose } = legInHand(course);
+  if (course.ending) return to("releasing", course);
+  if (purpose === "upgrade" && !course.staged) return to("staging", course);
+  const working = purpose === "upgrade" ? "running" : "rolling-back";
+  if (windowOpen || !obeysWindow(course)) return to(working, course);
+  return course.occasion === "retry" ? to(working, { ...course, stop: "window" }) : to("waiting", course);
+}
+
+/** What a run that has stopped will be reviewed for when it goes on. */
+export function nextOccasion({ course, changedCluster }: Run): "start" | "resume" {
+  const leg = legInHand(course);
+  return (leg.serial === 0 ? changedCluster : leg.begun) ? "resume" : "start";
+}
+
+export function ask(course: Course, asking: Omit<Asking, "expiresAt">, now: number): Move {
+  const expiresAt = now + ANSWER_WITHIN_MS;
+  return to("needs-approval", { ...course, round: course.round + 1, asking: { ...asking, expiresAt } });
+}
+
+export function grant(course: Course, { leg }: Asking, windowOpen: boolean): Move {
+  const isNew = leg.serial > legInHand(course).serial;
+  const occasion = isNew ? "start" : course.occasion;
+  return proceed({ ...withLeg(course, leg), asking: undefined, occasion }, windowOpen);
+}
+
+export function end(state: Ending | "succeeded" | "rolled-back", course: Course, text?: string): Move {
+  // A rejection or an expiry has had its event, when it happened.
+  const events = state === "rejected" || state === "expired" ? [] : [{ kind: state, text }];
+  return { state, course: { ...course, ending: undefined }, events, ends: true };
+}
+
+/** Ends the run, after releasing the cluster if it was ever touched. */
+export const letGo = (course: Course, ending: Ending): Move =>
+  course.upgrade.begun ? to("releasing", { ...course, ending }) : end(ending, course);
+
+export function decline(course: Course, ending: Ending): Move {
+  const rest = { ...course, asking: undefined };
+  return course.asking?.otherwise ? to(course.asking.otherwise, rest) : letGo(rest, ending);
+}
+
+export function cancel({ state, course }: Run): Move {
+  if (course.asking) return decline(course, "cancelled");
+  if (state === "staging") return to(state, { ...course, stop: "cancel" });
+  const { before } = legInHand(course);
+  if (!before) return letGo(course, "cancelled");
+  return to(before, { ...course, later: course.later.slice(0, -1), occasion: undefined });
+}
+
+/** Abandoning a release that failed ends the run regardless, or a cluster that is gone would be held for ever. */
+export function abandon(course: Course): Move {
+  if (!course.ending) return letGo(course, "abandoned");
+  return end(
+    "abandoned",
+    course,
+    "The cluster was not released, so the run's lock, cordons and files may still be there.",
+  );
+}
+
+export function fail(course: Course, failure: Failure): Move {
+  const event: NewEvent = { kind: "failed", text: `${failure.target}: ${failure.title}`, failure };
+  const rest = { ...course, stop: undefined };
+  return course.stop === "cancel" ? after(event, letGo(rest, "cancelled")) : to("failed", rest, event);
+}
+
+/** Sends a run back for approval. If that is refused, a cluster that has been changed stays held. */
+export function askAgain(run: Run, leg: Asking["leg"], why: string, now: number): Move {
+  const course = { ...run.course, stop: undefined };
+  if (run.course.stop === "cancel") return letGo(course, "cancelled");
+  const held = course.occasion === "retry" ? "failed" : "paused";
+  const otherwise = run.changedCluster ? held : undefined;
+  const move = ask(course, { leg, why, askedBy: run.requester, loses: [], otherwise }, now);
+  return after({ kind: "approval-needed", text: why }, move);
+}
+
+/** What follows when the cluster has carried out all that it was going to. */
+export function conclude(run: Run, outcome: Outcome, windowOpen: boolean): Move {
+  if (outcome.result === "failed") return fail(run.course, outcome.failure);
+  const { stop, ending } = run.course;
+  const course = { ...run.course, stop: undefined };
+  const finished = outcome.result === "finished";
+  if (finished && run.state === "running") return end("succeeded", course);
+  if (finished && run.state === "rolling-back") return end("rolled-back", course);
+  if (finished && ending) return end(ending, course);
+  if (stop === "cancel") return letGo(course, "cancelled");
+
+  const next = { ...course, staged: course.staged || finished, occasion: nextOccasion(run) };
+  if (stop === "window") return to("waiting", next, { kind: "window-closed" });
+  // A stop that nobody asked for also waits for a person, or the run would go round in circles.
+  const move = stop || !finished ? to("paused", next, { kind: "paused" }) : proceed(next, windowOpen);
+  return finished ? after({ kind: "staged" }, move) : move;
+}

@@ -1,0 +1,64 @@
+import { type Approval, approvalsOf } from "../store/approvals.ts";
+import { legInHand } from "../store/course.ts";
+import { eventsOf, failuresOf } from "../store/events.ts";
+import { readPlan } from "../store/plans.ts";
+import { hasEnded, WORKED_ON } from "../store/run-state.ts";
+import { beginSnapshot, type Run, readRun } from "../store/runs.ts";
+import { pastDurations, progressOf } from "../store/steps.ts";
+import { isSame } from "./access.ts";
+import type { Context } from "./context.ts";
+import { executionOf } from "./history.ts";
+import { offeredActions, tokenOf } from "./offers.ts";
+import { estimate, outlineOf } from "./outline.ts";
+import { planView } from "./phases.ts";
+import type { ApprovalView, RunSummary, RunView } from "./view.ts";
+
+export function summaryOf(run: Run): RunSummary {
+  const { id, cluster, channel, from, to, state, requester, reason, requestedAt } = run;
+  const finishedAt = hasEnded(state) ? run.finishedAt : undefined;
+  return { id, cluster, channel, from, to, state, requester, reason, requestedAt, finishedAt };
+}
+
+function approvalView({ config }: Context, { course, cluster }: Run, all: Approval[]): ApprovalView | undefined {
+  if (!course.asking) return undefined;
+  const { leg, askedBy, why, loses, expiresAt } = course.asking;
+  const { approvals: needed = 1, approvers = [] } = config.clusters[cluster] ?? {};
+  const given = all.filter(({ round }) => round === course.round).map(({ person }) => person);
+  return { purpose: leg.purpose, askedBy, why, loses, expiresAt, needed, approvers, given };
+}
+
+export const readView = (context: Context, runId: number): Promise<RunView> =>
+  context.database.transaction(async (tx) => {
+    await beginSnapshot(tx);
+    const run = await readRun(tx, runId);
+    const { course, state } = run;
+    // Approvers must see the revision that they are asked about.
+    const inspection = await readPlan(tx, runId, course.asking?.leg.serial === 0 ? course.asking.leg : course.upgrade);
+    const earlier = [];
+    let inHand = { plan: inspection.plan, progress: await progressOf(tx, runId, 0) };
+    for (const leg of course.later) {
+      earlier.push(planView(inHand, false));
+      inHand = await executionOf(tx, runId, leg);
+    }
+    const working = WORKED_ON.includes(state) && (state !== "releasing" || legInHand(course).purpose === "release");
+    const current = planView(inHand, working);
+    const approvals = await approvalsOf(tx, runId);
+    const people = approvals.map(({ person }) => person);
+    const failures = await failuresOf(tx, runId);
+    return {
+      ...outlineOf(inspection, context.windowOf(run.cluster)),
+      ...summaryOf(run),
+      estimateMs: hasEnded(state) ? undefined : estimate(inHand, await pastDurations(tx, run.cluster, runId)),
+      revision: run.revision,
+      token: tokenOf(run),
+      actions: offeredActions(run),
+      approval: approvalView(context, run, approvals),
+      approvedBy: people.filter((person, index) => people.findIndex((other) => isSame(person, other)) === index),
+      stopping: course.stop,
+      plans: [...earlier, current],
+      current,
+      failure: state === "failed" ? failures.at(-1) : undefined,
+      failures,
+      events: await eventsOf(tx, runId),
+    };
+  });

@@ -1,0 +1,78 @@
+import { findCluster } from "../config/find-cluster.ts";
+import { UpkeelError } from "../runtime/errors.ts";
+import { readFailureLog } from "../store/events.ts";
+import { foremostRuns, holderOf, lastChangeOf, runsOf } from "../store/runs.ts";
+import { requireRequester } from "./access.ts";
+import { type Context, type Dependencies, withCluster } from "./context.ts";
+import { act, admit } from "./decisions.ts";
+import { readView, summaryOf } from "./read-view.ts";
+import { preview, request } from "./request.ts";
+import { admitRollback, recover, rollBack, routes } from "./rollback.ts";
+import type { Runs } from "./runs.ts";
+import { windowCache } from "./window-cache.ts";
+import { createWorker, type Worker } from "./worker.ts";
+
+/** The worker does nothing until it is started or ticked. */
+export function createRuns(dependencies: Dependencies): { runs: Runs; worker: Worker } {
+  const { config, database, clock, openCluster } = dependencies;
+  const listeners = new Set<(runId: number) => void>();
+  const context: Context = {
+    ...dependencies,
+    windowOf: windowCache(config, clock),
+    changed(runId) {
+      for (const listener of listeners) listener(runId);
+    },
+  };
+  const worker = createWorker(context);
+  const view = (runId: number) => readView(context, runId);
+  const wakeAndView = (runId: number) => {
+    worker.wake();
+    return view(runId);
+  };
+
+  const runs: Runs = {
+    view,
+    preview: (target, actor) => preview(context, target, actor),
+    async request(asked, actor) {
+      const made = await request(context, asked, actor);
+      return "id" in made ? { run: await wakeAndView(made.id) } : { blocked: made };
+    },
+    act: (action, click) => act(context, action, click).then(() => wakeAndView(click.runId)),
+    async check(action, click) {
+      await (action === "roll-back" ? admitRollback(context, click) : admit(context, action, click));
+    },
+    routes: (click, confirmedOff = []) => routes(context, click, confirmedOff),
+    rollBack: (click, choice) => rollBack(context, click, choice).then(() => wakeAndView(click.runId)),
+    recover: (cluster, actor) => recover(context, cluster, actor).then(view),
+    async latest(typed) {
+      // By its exact name first, which also finds a run whose cluster has left the configuration.
+      const exact = await holderOf(database, typed);
+      if (exact) return view(exact.id);
+      const { name } = findCluster(config, typed);
+      const run = (await holderOf(database, name)) ?? (await lastChangeOf(database, name));
+      return run && view(run.id);
+    },
+    async status(typed) {
+      const names = typed === undefined ? Object.keys(config.clusters) : [findCluster(config, typed).name];
+      const found = new Map((await foremostRuns(database, names)).map((run) => [run.cluster, summaryOf(run)]));
+      return names.map((cluster) => ({ cluster, window: context.windowOf(cluster), run: found.get(cluster) }));
+    },
+    async overview(typed, actor) {
+      const cluster = findCluster(config, typed);
+      await requireRequester(context, cluster, actor);
+      return withCluster(openCluster(cluster), (opened) => opened.overview());
+    },
+    history: async (typed, limit = 20) =>
+      (await runsOf(database, findCluster(config, typed).name, limit)).map(summaryOf),
+    async failureLog(runId, eventId) {
+      const log = await readFailureLog(database, runId, eventId);
+      if (log === undefined) throw new UpkeelError("unknown-failure", `Run ${runId} has no failure ${eventId}.`);
+      return log;
+    },
+    onChange(listener) {
+      listeners.add(listener);
+      return () => void listeners.delete(listener);
+    },
+  };
+  return { runs, worker };
+}

@@ -1,0 +1,102 @@
+import type { Cluster, Failure, Outcome } from "../inspect/cluster.ts";
+import { stepsOf } from "../planning/plan.ts";
+import type { Execution } from "../planning/progress.ts";
+import { hasCode, isTransient, messageOf, UpkeelError } from "../runtime/errors.ts";
+import { legInHand, withLeg } from "../store/course.ts";
+import type { Run } from "../store/runs.ts";
+import { isApproved, NOT_APPROVED } from "./approval.ts";
+import { type Context, configOf, withCluster } from "./context.ts";
+import { executionOf } from "./history.ts";
+import type { Holding } from "./holding.ts";
+import { askAgain, conclude, end, fail, to } from "./life.ts";
+import { prepare } from "./prepare.ts";
+
+/** The work done under one lease: at most one review, and one plan carried out. Each has an epoch of its own. */
+export async function workShift(context: Context, holding: Holding): Promise<void> {
+  const run = await holding.renew();
+  const { ending } = run.course;
+  if (ending && !context.config.clusters[run.cluster]) {
+    const text = "The cluster is no longer in upkeel.yaml, so what the run left on it is still there.";
+    return void (await holding.move(({ course }) => end(ending, course, text)));
+  }
+  let title = "inspect the cluster again";
+  try {
+    await withCluster(context.openCluster(configOf(context, run.cluster)), async (cluster) => {
+      holding.abort.addEventListener("abort", () => cluster.close());
+      const prepared = await prepare(context, holding, cluster, run);
+      title = "carry out the plan";
+      if (prepared.state === run.state) await carryOut(context, holding, cluster);
+    });
+  } catch (error) {
+    if (holding.abort.aborted || hasCode(error, "database-away")) throw error;
+    await holding.move(({ course }) => fail(course, failureOf(error, run, title)), true);
+  }
+}
+
+function failureOf(error: unknown, run: Run, title: string): Failure {
+  const { fix, output = "" } = error instanceof UpkeelError ? error.details : {};
+  return {
+    stepId: "",
+    target: run.cluster,
+    title,
+    message: messageOf(error),
+    evidence: output.split("\n").filter(Boolean).slice(-10),
+    fix,
+    retry: isTransient(error) ? "may-help" : "after-fix",
+    state: "The run has stopped where it was, and still holds the cluster.",
+    log: output,
+  };
+}
+
+/** Each failed step, with a mark that tells this attempt from the next. */
+const failedSteps = ({ plan, progress }: Execution) =>
+  stepsOf(plan).flatMap((step) => {
+    const record = progress.get(step.id);
+    return record?.state === "failed" ? [{ step, note: record.note, mark: `${record.attempt} ${step.id}` }] : [];
+  });
+
+/** A step that failed just before its worker died. Carrying on would retry it, which is for a person to decide. */
+function unreportedFailure({ course }: Run, execution: Execution): Failure | undefined {
+  const failed = failedSteps(execution).find(({ mark }) => !course.forgiven?.includes(mark));
+  if (!failed || course.occasion) return undefined;
+  const { id: stepId, target, title } = failed.step;
+  const state = "upkeel was interrupted before it had collected the logs. Other nodes in hand may be half done.";
+  return { stepId, target, title, message: failed.note ?? "", evidence: [], retry: "may-help", state, log: "" };
+}
+
+async function carryOut(context: Context, holding: Holding, cluster: Cluster): Promise<void> {
+  const { database, clock, log } = context;
+  // The window may have closed, or a person pressed Pause, while the cluster was being inspected.
+  const run = await holding.renew();
+  const { stop, occasion } = run.course;
+  const leg = legInHand(run.course);
+  const finish = async (outcome: Outcome) =>
+    void (await holding.move((now) => conclude(now, outcome, context.windowOf(run.cluster).open), true));
+
+  const isAtSafePoint = !leg.begun || occasion === "start" || occasion === "resume";
+  if (stop && isAtSafePoint) return finish({ result: "stopped" });
+  const execution = await executionOf(database, run.id, leg);
+  const failure = unreportedFailure(run, execution);
+  if (failure) return finish({ result: "failed", failure });
+  if (leg.purpose !== "release" && !(await isApproved(database, run.id, leg.serial, execution.plan))) {
+    return void (await holding.move((now) => askAgain(now, leg, NOT_APPROVED, clock.now())));
+  }
+
+  await holding.move(({ state, course }) => {
+    const forgiven = failedSteps(execution).map(({ mark }) => mark);
+    const begun = withLeg({ ...course, occasion: undefined, forgiven }, { ...leg, begun: true });
+    const starts = occasion && !stop && (state === "running" || state === "rolling-back");
+    return starts ? to(state, begun, { kind: "started" }) : to(state, begun);
+  });
+  const outcome = await cluster.carryOut({
+    ...execution,
+    key: run.key,
+    epoch: holding.lease.epoch,
+    journal: holding.journal(leg.serial, execution.plan),
+    stagingOnly: run.state === "staging",
+    stop: holding.stop,
+    abort: holding.abort,
+    log: log.child({ run: run.id, cluster: run.cluster }),
+  });
+  await finish(outcome);
+}

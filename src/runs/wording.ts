@@ -1,0 +1,61 @@
+import type { Action, Person, RunEvent, RunState } from "./view.ts";
+
+export const LABELS: Record<Action, string> = {
+  approve: "Approve",
+  reject: "Reject",
+  cancel: "Cancel",
+  pause: "Pause",
+  resume: "Resume",
+  retry: "Retry",
+  "roll-back": "Roll back",
+  abandon: "Abandon",
+};
+
+/** Each reads after `Run 7`. */
+export const STANDINGS: Record<RunState, string> = {
+  "needs-approval": "needs approval",
+  staging: "is staging",
+  waiting: "is waiting for its window",
+  running: "is running",
+  paused: "is paused",
+  failed: "has failed",
+  "rolling-back": "is rolling back",
+  releasing: "is letting go of the cluster",
+  succeeded: "has succeeded",
+  "rolled-back": "was rolled back",
+  rejected: "was rejected",
+  expired: "has expired",
+  cancelled: "was cancelled",
+  abandoned: "was abandoned",
+};
+
+const HAPPENINGS: Record<RunEvent["kind"], string> = {
+  requested: "Requested",
+  approved: "Approved",
+  rejected: "Rejected",
+  "cancel-asked": "Cancel asked for",
+  "pause-asked": "Pause asked for",
+  resumed: "Resumed",
+  retried: "Retried",
+  "rollback-asked": "Rollback asked for",
+  "abandon-asked": "Abandon asked for",
+  recovered: "Recovered from the nodes' backups",
+  "approval-needed": "Approval needed",
+  expired: "The request expired",
+  staged: "Staged",
+  started: "Started",
+  replanned: "Planned again",
+  "taken-over": "Taken over from a process that went silent",
+  "window-closed": "Stopped until the next window",
+  paused: "Paused",
+  failed: "Failed",
+  succeeded: "Succeeded",
+  "rolled-back": "Rolled back",
+  cancelled: "Cancelled",
+  abandoned: "Abandoned",
+};
+
+export const nameOf = ({ via, id }: Person): string => (via === "slack" ? `@${id}` : `${id} (break-glass)`);
+
+/** `Approved by @U0AAAAAAA` */
+export const headline = ({ kind, by }: RunEvent): string => `${HAPPENINGS[kind]}${by ? ` by ${nameOf(by)}` : ""}`;

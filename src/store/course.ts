@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { planSchema } from "../planning/plan.ts";
+import { personSchema } from "./events.ts";
+import { runStateSchema } from "./run-state.ts";
+
+const legSchema = z.object({
+  purpose: planSchema.shape.purpose,
+  serial: z.number(),
+  revision: z.number(),
+  /** Set once the plan has been handed to the cluster, which may hold a lock or files for it from then on. */
+  begun: z.boolean().optional(),
+  /** No window holds it up. */
+  urgent: z.boolean().optional(),
+  /** For a rollback: the state to return to if it is called off before it has begun. */
+  before: runStateSchema.optional(),
+  confirmedOff: z.array(z.string()).optional(),
+});
+
+/** One of a run's plans, and how it stands. */
+export type Leg = z.infer<typeof legSchema>;
+
+const askingSchema = z.object({
+  leg: legSchema,
+  askedBy: personSchema,
+  why: z.string().optional(),
+  loses: z.array(z.string()),
+  expiresAt: z.number(),
+  /** Where a refusal leaves the run. Left out: the run ends. */
+  otherwise: runStateSchema.optional(),
+});
+
+export type Asking = z.infer<typeof askingSchema>;
+
+export const courseSchema = z.object({
+  /** The plans in force. One that awaits approval is only in `asking`, so that a refusal leaves these as they were. */
+  upgrade: legSchema,
+  later: z.array(legSchema),
+  /** Rises each time an approval is asked for. */
+  round: z.number(),
+  asking: askingSchema.optional(),
+  staged: z.boolean().optional(),
+  /** The review that is due before anything more is carried out. */
+  occasion: z.enum(["start", "resume", "retry"]).optional(),
+  /** The failed attempts that a person has said to go on from. */
+  forgiven: z.array(z.string()).optional(),
+  stop: z.enum(["pause", "cancel", "window"]).optional(),
+  /** Whoever last set the run going broke the glass and chose to ignore the windows. */
+  now: z.boolean().optional(),
+  /** The state that follows `releasing`. */
+  ending: z.enum(["cancelled", "abandoned", "rejected", "expired"]).optional(),
+});
+
+export type Course = z.infer<typeof courseSchema>;
+
+export const legsOf = ({ upgrade, later }: Course): Leg[] => [upgrade, ...later];
+
+export const legInHand = ({ upgrade, later }: Course): Leg => later.at(-1) ?? upgrade;
+
+/** Puts a leg in force, in place of any with its serial. */
+export const withLeg = (course: Course, leg: Leg): Course =>
+  leg.serial === 0
+    ? { ...course, upgrade: leg }
+    : { ...course, later: [...course.later.slice(0, leg.serial - 1), leg] };
