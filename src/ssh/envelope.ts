@@ -2,6 +2,8 @@ import { SECOND } from "../runtime/clock.ts";
 import { type Script, sh } from "../runtime/shell.ts";
 
 const PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+/** The caller's own deadline passes first, so a killed script is reported as late and not as failed. */
+const KILL_DELAY = SECOND / 2;
 
 /**
  * All that the login shell sees. Single quotes around text with no quote, backslash, `!` or newline mean the same in
@@ -37,7 +39,7 @@ export const withInput = (script: Script): Script => sh`(eval ${script.text}) 2>
 export const withDeadline = (script: Script, timeoutMs: number): Script => sh`set -m
 (set +m; eval ${script.text}) </dev/null 2>&9 9>&- &
 job=$!
-(set +m; sleep ${Math.ceil(timeoutMs / SECOND) + 1} && kill -KILL -- -$job) </dev/null >/dev/null 9>&- &
+(set +m; sleep ${(timeoutMs + KILL_DELAY) / SECOND} && kill -KILL -- -$job) </dev/null >/dev/null 9>&- &
 watchdog=$!
 set +m
 wait $job; status=$?

@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams as Child } from "node:child_process";
 import type { Duplex } from "node:stream";
-import { formatDuration } from "../runtime/clock.ts";
+import { formatDuration, SECOND } from "../runtime/clock.ts";
 import { bridge } from "./bridge.ts";
 import { dialFailed, lost } from "./failures.ts";
 import { type Channel, CONNECT_TIMEOUT, formatAddress, type Link } from "./link.ts";
@@ -74,7 +74,11 @@ export class OpensshLink implements Link {
     // Only its debug log says that the far side has accepted.
     const ssh = start([...throughMaster(socket), "-v", "-W", target, "--", this.master.host]);
     const log = logOf(ssh);
-    const stream = bridge(ssh.child.stdout, ssh.child.stdin, ssh.stop);
+    const stream = bridge(ssh.child.stdout, ssh.child.stdin, () => {
+      // The master passes on the end of the input at once, but a killed client only with its next ping.
+      ssh.child.stdin.destroy();
+      setTimeout(ssh.stop, SECOND).unref();
+    });
     let deadline: NodeJS.Timeout | undefined;
     return new Promise<Duplex | "forbidden">((resolve, reject) => {
       deadline = setTimeout(() => {

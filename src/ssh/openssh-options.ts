@@ -73,8 +73,16 @@ export function loginFailure(where: string, ssh: SshConfig, output: string): Upk
   const words = output.replace(/^(debug\d:|OpenSSH_).*\n?/gm, "");
   if (/Permission denied \(|Too many authentication failures/.test(words)) {
     const keyProblem = /^(Load key|no such identity).*/m.exec(words)?.[0];
-    if (keyProblem)
+    if (keyProblem) {
       return lasting("ssh-identity", `Could not use the SSH key: ${gist(keyProblem)}.`, "Check ssh.identityFile.");
+    }
+    if (/Server accepts key/.test(output) && !/partial success/.test(output)) {
+      return lasting(
+        "ssh-identity",
+        `${where} accepts the SSH key, but ssh could not unlock it.`,
+        "Name the variable that holds its passphrase in ssh.passphraseEnv, or add the key to an agent.",
+      );
+    }
     return loginRefused(where, ssh.identityFile ? `the key ${ssh.identityFile}` : "every key that ssh has");
   }
   if (

@@ -25,6 +25,7 @@ export class Session {
   private readonly marker = randomUUID();
   private readonly aborter = new AbortController();
   private banner = Buffer.alloc(0);
+  private pastBanner = false;
 
   static async open(link: Link, where: string, body: Script): Promise<Session> {
     return new Session(await link.exec(ROOT_BASH), where, body);
@@ -79,6 +80,7 @@ export class Session {
         const at = seen.indexOf(this.marker);
         this.banner = seen.subarray(-BANNER_TAIL);
         if (at < 0) return;
+        this.pastBanner = true;
         this.stdout.write(seen.subarray(at + this.marker.length));
         stdout.off("data", search).pipe(this.stdout);
         resolve();
@@ -89,7 +91,7 @@ export class Session {
 
   private outcomeOf(exitCode: number, output: string): Outcome {
     const [noise, stderr, trailer = ""] = output.split(this.marker);
-    if (stderr === undefined) throw notStarted(this.where, exitCode, `${this.banner}${noise}`);
+    if (stderr === undefined || !this.pastBanner) throw notStarted(this.where, exitCode, `${this.banner}${noise}`);
     const code = /^(\d+);/.exec(trailer)?.[1];
     if (code === undefined || exitCode !== 0) throw lost(this.where, `its shell ended early (exit ${exitCode})`);
     return { code: Number(code), stderr };

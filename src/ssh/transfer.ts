@@ -39,10 +39,10 @@ export async function send({ bytes, complete }: Source, receiver: Session, actio
     receiver.stdout.resume();
     await receiver.started;
     bytes.on("data", () => stall.refresh()).pipe(receiver.stdin, { end: false });
-    Promise.all([complete, finished(bytes)]).then(
-      () => receiver.stdin.end(),
-      (error) => receiver.abort(error),
-    );
+    complete
+      .then(() => finished(bytes))
+      .then(() => receiver.stdin.end())
+      .catch((error) => receiver.abort(error));
     const { code, stderr } = await receiver.outcome;
     if (code !== 0) throw transferFailed(action, stderr);
   } finally {

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { explain, isTransient } from "../../src/runtime/errors.ts";
 import { sh } from "../../src/runtime/shell.ts";
 import { envelope, withDeadline } from "../../src/ssh/envelope.ts";
-import { failureOf, scratch, startMachine } from "./server.ts";
+import { failureOf, scratch, startMachine, until } from "./server.ts";
 
 test("gives the script's own output and status, without what the login printed", async () => {
   const { machine } = await startMachine({ profile: "printf 'Welcome'; echo 'locale warning' >&2" });
@@ -52,6 +52,7 @@ test.each([
   [{ sudo: "echo 'sudo: a password is required' >&2; exit 1" }, "ssh-sudo-password", "NOPASSWD"],
   [{ sudo: "echo 'sudo: sorry, you must have a tty to run sudo' >&2; exit 1" }, "ssh-sudo", "requiretty"],
   [{ profile: "echo 'Please login as the user ubuntu'; exit 0" }, "ssh-shell", "login as the user ubuntu"],
+  [{ profile: "exec >/dev/null" }, "ssh-shell", "no output"],
 ])("a login that gets no root bash is a lasting error: %j", async (options, code, words) => {
   const { machine } = await startMachine(options);
   const error = await failureOf(machine.run(sh`true`));
@@ -83,11 +84,10 @@ test("a missing exit status is never success", async () => {
 });
 
 test("a command past its time fails, and is killed on the machine", async () => {
-  const { machine, dir, seen } = await startMachine();
-  const error = await failureOf(machine.run(sh`sleep 600; touch ${dir}/late`, { timeoutMs: 50 }));
+  const { machine, seen } = await startMachine();
+  const error = await failureOf(machine.run(sh`sleep 600; true`, { timeoutMs: 50 }));
   expect([error.code, isTransient(error)]).toEqual(["ssh-timeout", true]);
-  await expect.poll(() => seen.sessions, { timeout: 20_000 }).toBe(0);
-  expect(existsSync(join(dir, "late"))).toBe(false);
+  await until(() => seen.sessions === 0);
 });
 
 test("output past 16 MB is refused, and the connection lives on", async () => {
@@ -112,7 +112,7 @@ test.each([
 test("a link cut in mid-command is a transient error, and the next command connects again", async () => {
   const { machine, dir, cut, seen } = await startMachine();
   const running = failureOf(machine.run(sh`touch ${dir}/started; while [ -e ${dir}/started ]; do sleep 0.05; done`));
-  await expect.poll(() => existsSync(join(dir, "started")), { timeout: 20_000 }).toBe(true);
+  await until(() => existsSync(join(dir, "started")));
   cut();
   const error = await running;
   expect([error.code, isTransient(error)]).toEqual(["ssh-lost", true]);

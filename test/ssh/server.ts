@@ -15,9 +15,8 @@ export function scratch() {
   return dir;
 }
 
-export function newKey() {
-  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-  const pem = privateKey.export({ type: "sec1", format: "pem" });
+export function newKey(privateKey = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey) {
+  const pem = privateKey.export({ type: privateKey.asymmetricKeyType === "ec" ? "sec1" : "pkcs1", format: "pem" });
   const parsed = ssh2.utils.parseKey(pem);
   const blob = parsed.getPublicSSH();
   return { privateKey, pem, parsed, blob, line: `${parsed.type} ${blob.toString("base64")}` };
@@ -54,21 +53,32 @@ export async function startServer(options = {}) {
   mkdirSync(bin);
   writeFileSync(join(bin, "id"), `#!/bin/sh\necho ${uid}\n`, { mode: 0o755 });
   writeFileSync(join(bin, "sudo"), `#!/bin/sh\n${sudo}\n`, { mode: 0o755 });
-  const seen = { logins: 0, authAttempts: 0, sessions: 0, refusedSessions: 0, forwards: 0, commands: [] };
+  const seen = {
+    logins: 0,
+    authAttempts: 0,
+    sessions: 0,
+    refusedSessions: 0,
+    forwards: 0,
+    commands: [],
+    mostPending: 0,
+  };
+  let accepted = 0;
 
   function exec(channel, command, free) {
     seen.commands.push(command);
     const child = spawn("/bin/sh", ["-c", `${profile}\n${command}`], { env: { PATH: `${bin}:${process.env.PATH}` } });
     channel.on("error", () => {}).pipe(child.stdin.on("error", () => {}));
     child.stdout.pipe(channel, { end: false });
-    child.stderr.pipe(channel.stderr, { end: false });
+    // ssh2's server stalls when both outputs wait for the window, so stderr is sent last.
+    const stderr = [];
+    child.stderr.on("data", (chunk) => stderr.push(chunk));
     channel.on("close", () => {
       for (const stream of child.stdio) stream.destroy();
     });
     child.on("close", (code) => {
       free();
-      channel.stderr.write("", () =>
-        channel.write("", () => {
+      channel.write("", () =>
+        channel.stderr.write(Buffer.concat(stderr), () => {
           if (code !== null && options.exitStatus !== false) channel.exit(code);
           channel.end();
         }),
@@ -105,7 +115,10 @@ export async function startServer(options = {}) {
       });
     });
   });
-  const tcp = await listen((socket) => server.injectSocket(socket), options.host);
+  const tcp = await listen((socket) => {
+    seen.mostPending = Math.max(seen.mostPending, ++accepted - seen.logins);
+    server.injectSocket(socket);
+  }, options.host);
   return { ...tcp, dir, seen, address: { host: tcp.host, port: tcp.port } };
 }
 
