@@ -83,13 +83,13 @@ export class Holding {
     );
   }
 
-  /** After a write that failed, what is stored is unknown. So the work is let go, and starts again from the database. */
+  /** With the lease or the database gone, what is stored is unknown. The work is let go, and starts again from there. */
   async #guarded<T>(work: () => Promise<T>): Promise<T> {
     if (this.abort.aborted) throw leaseLost(this.lease);
     try {
       return await work();
     } catch (error) {
-      this.letGo(error);
+      if (error instanceof UpkeelError && /^(lease|database)-/.test(error.code)) this.letGo(error);
       throw error;
     }
   }

@@ -9,9 +9,9 @@ export async function serve(terminal: Terminal, options: Options): Promise<numbe
   const config = await loadConfig(options.config, env);
   const { startBot } = await import("../bot.ts");
   return withParts(terminal, { config, file: options.config, logLevel: "info" }, async (parts) => {
-    const bot = await startBot({ ...parts, env });
     const heard = new AbortController();
     const signalled = ["SIGTERM", "SIGINT"].map((name) => once(signals, name, { signal: heard.signal }));
+    const bot = await startBot({ ...parts, env });
     parts.log.info({ clusters: Object.keys(config.clusters).length, embedded: parts.database.embedded }, "serving");
     await Promise.race(signalled);
     // With no listener left, a second signal ends the process at once.

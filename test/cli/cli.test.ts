@@ -1,0 +1,184 @@
+import { EventEmitter } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { PassThrough, Readable } from "node:stream";
+import { expect, it, onTestFinished } from "vitest";
+import { runCli } from "../../src/cli/program.ts";
+import { createLog } from "../../src/runtime/log.ts";
+import { openSource } from "../../src/store/database.ts";
+import { scriptedCluster } from "../runs/scripted-cluster.ts";
+import { configText, settableClock, windows } from "../runs/world.ts";
+import { emptySource } from "../store/test-database.ts";
+
+const GLASS = "--reason outage --as operator --yes";
+let source: Awaited<ReturnType<typeof emptySource>>;
+
+/** The commands reach a test database as they would a server. */
+async function databaseUrl() {
+  source ??= await emptySource();
+  const database = await openSource(source, createLog("silent"));
+  await database.query("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+  await database.close();
+  return (
+    source.config.connectionString ?? `postgres://postgres@${encodeURIComponent(source.config.host)}:5432/postgres`
+  );
+}
+
+async function shell(prod = {}, withDatabase = true) {
+  const directory = await mkdtemp(join(tmpdir(), "upkeel-cli-"));
+  onTestFinished(() => rm(directory, { recursive: true }));
+  const file = join(directory, "upkeel.yaml");
+  await writeFile(file, configText(prod));
+  const clock = settableClock();
+  const { script, openCluster } = scriptedCluster(clock);
+  const env = { DATABASE_URL: withDatabase ? await databaseUrl() : undefined };
+
+  /** With `typed`, the input is a terminal. */
+  function start(line: string, { typed = undefined, piped = "" } = {}) {
+    const seen = { out: "", err: "" };
+    const collect = (name) =>
+      new PassThrough().on("data", (chunk) => {
+        seen[name] += chunk;
+      });
+    const stdin = Object.assign(Readable.from([typed ?? piped], { objectMode: false }), { isTTY: typed !== undefined });
+    const signals = new EventEmitter();
+    const streams = { stdin, stdout: collect("out"), stderr: collect("err") };
+    const terminal = { ...streams, env, signals, clock, clusterOpener: async () => openCluster };
+    const words = line.split(" ");
+    const argv = line.includes("--config") ? words : [...words, "--config", file];
+    const ended = runCli(argv, terminal).then((status) => ({ status, ...seen }));
+    const says = (text: string) => expect.poll(() => seen.out, { timeout: 30_000 }).toContain(text);
+    return { ended, signals, says };
+  }
+  return { start, upkeel: (line, input?) => start(line, input).ended, script, file, directory };
+}
+
+it("prints the configuration, with --config on either side of the command", async () => {
+  const { upkeel, file } = await shell({}, false);
+  expect((await upkeel("config")).out).toContain("approvals: 1");
+  expect(JSON.parse((await upkeel(`--config ${file} --json config`)).out).clusters.prod.breakGlass).toBe(true);
+});
+
+it("plans with no database, and exits 1 on a blocker", async () => {
+  const { upkeel, script, directory } = await shell({}, false);
+  expect(await upkeel("plan prod 1.30")).toMatchObject({
+    status: 0,
+    out: expect.stringContaining("v1.29.4 → v1.30.3"),
+  });
+  script.findings = [{ id: "disk", severity: "blocker", summary: "The disk is full.", fix: "Free some." }];
+  const { status, out } = await upkeel("plan prod 1.30 --json");
+  expect([status, JSON.parse(out).findings]).toEqual([1, script.findings]);
+  expect(existsSync(join(directory, ".upkeel"))).toBe(false);
+});
+
+it.each([
+  ["plan prdo 1.30", /no cluster named.*prod/],
+  ["plan prod one", /not a Kubernetes release/],
+  ["plan prod 1.28", /downgrade\. Choose a later one/],
+  ["config --config /nonexistent/upkeel.yaml", /There is no file/],
+  ["start --config /nonexistent/upkeel.yaml", /There is no file/],
+  ["diagnose /nonexistent/log", /Could not read/],
+  ["run prod 1.30 --yes", /--reason/],
+  ["run prod 1.30 --reason outage", /no terminal.*--yes/],
+  ["history prod --limit x", /whole number/],
+])("answers `%s` with one line", async (line, message) => {
+  const { status, out, err } = await (await shell({}, false)).upkeel(line);
+  expect([status, out, err.trim().split("\n")]).toEqual([1, "", [expect.stringMatching(message)]]);
+});
+
+it("diagnoses standard input", async () => {
+  const { upkeel } = await shell({}, false);
+  const { out } = await upkeel("diagnose - --json", { piped: "write /var/lib/etcd/x: no space left on device\n" });
+  expect(JSON.parse(out).causes[0].kind).toBe("disk-full");
+  expect(JSON.parse((await upkeel("diagnose - --json")).out)).toEqual({ causes: [] });
+});
+
+it("upgrades after a yes at the prompt, and records who did it and why", async () => {
+  const { upkeel, script } = await shell();
+  const line = "run prod 1.30 --reason outage --as operator";
+  expect(await upkeel(line, { typed: "\n" })).toMatchObject({ status: 1, err: expect.stringContaining("Nothing was") });
+  expect(script.calls).toEqual([]);
+  expect(await upkeel(line, { typed: "y\n" })).toMatchObject({ status: 0, out: expect.stringContaining("w1: done") });
+  expect((await upkeel("history prod")).out).toMatch(/1 +succeeded .* operator \(break-glass\) +outage/);
+  expect((await upkeel("status")).out).toMatch(/prod +always open +1 +succeeded.*\ntest +always open +none/);
+});
+
+it("shows a failure without its control characters, and retries it", async () => {
+  const { upkeel, script } = await shell();
+  script.failing.add("swap");
+  script.message = "\u001b]0;title\u0007\u001b[31mno\r\u009b2J\u202e kubelet";
+  const failed = await upkeel(`run prod 1.30 ${GLASS}`);
+  expect(failed).toMatchObject({ status: 1, out: expect.stringContaining("w1: swap failed. no kubelet") });
+  const json = (await upkeel("status prod --json")).out;
+  expect(JSON.parse(json).run.failure.message).toBe(script.message);
+  expect(failed.out + json).not.toMatch(/(?!\n)[\p{Cc}\u202e]/u);
+  expect((await upkeel("status prod --log")).out).toBe("All of it. no kubelet\n");
+  script.failing.clear();
+  const { status, out } = await upkeel(`retry prod ${GLASS} --json`);
+  expect([status, JSON.parse(out).state]).toEqual([0, "succeeded"]);
+});
+
+it("pauses on Ctrl-C, leaves the run on a second one, and takes it up again with resume", async () => {
+  const { start, upkeel, script } = await shell();
+  const gate = script.hold("drain");
+  const running = start(`run prod 1.30 ${GLASS}`);
+  await running.says("w1: drain, waiting for w1");
+  await gate.reached;
+  running.signals.emit("SIGINT");
+  await running.says("Pause asked for by operator");
+  running.signals.emit("SIGINT");
+  expect(await running.ended).toMatchObject({ status: 130, out: expect.stringContaining("`upkeel resume prod`") });
+  expect(await upkeel(`resume prod ${GLASS}`)).toMatchObject({ status: 1, out: expect.stringContaining("is paused") });
+  expect((await upkeel(`resume prod ${GLASS}`)).status).toBe(0);
+});
+
+it("pauses a run that another process is working on", async () => {
+  const { start, script } = await shell();
+  const gate = script.hold("drain");
+  const running = start(`run prod 1.30 ${GLASS}`);
+  await gate.reached;
+  const pausing = start(`pause prod ${GLASS}`);
+  await pausing.says("Pause asked for");
+  gate.pass();
+  expect([(await pausing.ended).status, (await running.ended).status]).toEqual([0, 1]);
+  expect(script.calls.slice(-2)).toEqual(["drain", "swap"]);
+});
+
+it("waits for the window unless told --now", async () => {
+  const { start, upkeel } = await shell({ windows });
+  const waiting = start(`run prod 1.30 ${GLASS}`);
+  await waiting.says("Waiting for the window, which opens 2027-01-09 02:00 UTC");
+  waiting.signals.emit("SIGINT");
+  expect((await waiting.ended).out).toContain("Run 1 is waiting for its window.");
+  expect((await upkeel(`cancel prod ${GLASS}`)).status).toBe(0);
+  expect((await upkeel(`run prod 1.30 ${GLASS} --now`)).status).toBe(0);
+  expect((await upkeel("status prod")).out).toContain("Requested by operator (break-glass), ignoring the windows");
+});
+
+it("rolls back by the cheapest route, and never restores unasked", async () => {
+  const { upkeel, script } = await shell();
+  await upkeel(`run prod 1.30 ${GLASS}`);
+  expect((await upkeel(`rollback prod ${GLASS} --confirm-off w2`)).status).toBe(0);
+  expect(script.calls.at(-1)).toBe("revert");
+});
+
+it("restores from the nodes alone, once the name is given", async () => {
+  const { upkeel, script } = await shell();
+  const line = `rollback prod ${GLASS} --from-nodes --route restore`;
+  expect((await upkeel(line)).out).toContain("Refused: w2 does not answer.");
+  expect((await upkeel(`${line} --confirm-off w2`)).err).toContain("--confirm-name");
+  expect((await upkeel(`${line} --confirm-off w2`, { typed: "test\n" })).status).toBe(1);
+  expect(script.calls).toEqual([]);
+  expect((await upkeel(`${line} --confirm-off w3,w2 --confirm-name prod`)).status).toBe(0);
+  expect(script.calls).toEqual(["fence", "restore"]);
+});
+
+it("obeys breakGlass: false", async () => {
+  const { upkeel } = await shell({ breakGlass: false });
+  expect(await upkeel(`run prod 1.30 ${GLASS}`)).toMatchObject({
+    status: 1,
+    err: expect.stringContaining("breakGlass"),
+  });
+});

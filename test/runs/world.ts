@@ -1,0 +1,113 @@
+import { onTestFinished } from "vitest";
+import { parseConfig } from "../../src/config/load.ts";
+import { createRuns } from "../../src/runs/service.ts";
+import { UpkeelError } from "../../src/runtime/errors.ts";
+import { createLog } from "../../src/runtime/log.ts";
+import { testDatabase } from "../store/test-database.ts";
+import { scriptedCluster } from "./scripted-cluster.ts";
+
+const CHANNEL = "C0123456789";
+const user = (id: string) => ({ via: "slack", id, channel: CHANNEL }) as const;
+export const requester = user("U0REQUESTER");
+export const approver = user("U0APPROVER1");
+export const second = user("U0APPROVER2");
+export const bystander = user("U0BYSTANDER");
+export const operator = { via: "cli", id: "operator", reason: "Slack is down" } as const;
+
+/** The clock starts on a Friday at noon, and these open on Saturday and on Sunday. */
+export const windows = [{ days: ["sat", "sun"], from: "02:00", to: "06:00", zone: "UTC" }];
+export const SATURDAY = "2027-01-09T02:00Z";
+export const SATURDAY_END = "2027-01-09T06:00Z";
+export const SUNDAY = "2027-01-10T02:00Z";
+
+export function configText(prod: object = {}, name = "prod") {
+  const cluster = { hosts: ["192.0.2.11"], approvers: [approver.id, second.id] };
+  const clusters = { [name]: { ...cluster, ...prod }, test: { ...cluster, hosts: ["192.0.2.21"] } };
+  return JSON.stringify({ slack: { channel: CHANNEL }, ssh: { user: "ops" }, clusters });
+}
+
+export function settableClock() {
+  let now = Date.parse("2027-01-08T12:00Z");
+  return {
+    now: () => now,
+    sleep: async () => {},
+    set(time: string) {
+      now = Date.parse(time);
+    },
+  };
+}
+
+/** A database, scripted clusters and one replica, whose worker moves only when told to. */
+export async function world(prod: object = {}) {
+  const database = await testDatabase();
+  onTestFinished(() => database.close());
+  const clock = settableClock();
+  const { script, openCluster } = scriptedCluster(clock);
+  const groups = new Map<string, string[]>();
+
+  function replica(text = configText(prod)) {
+    const link = { away: false };
+    const reach =
+      (call) =>
+      async (...args) => {
+        if (link.away) throw new UpkeelError("database-away", "The database did not answer.", { transient: true });
+        return call(...args);
+      };
+    const made = createRuns({
+      config: parseConfig(text, { file: "upkeel.yaml", home: "/home/ops" }),
+      database: { ...database, query: reach(database.query), transaction: reach(database.transaction) },
+      groupMembers: async (id) => groups.get(id) ?? Promise.reject(new Error("ratelimited")),
+      log: createLog("silent"),
+      openCluster,
+      clock,
+    });
+    onTestFinished(() => made.worker.stop());
+    return { ...made, link };
+  }
+
+  const { runs, worker, link } = replica();
+  let runId = 0;
+  const view = () => runs.view(runId);
+  const click = async (actor = approver) => ({ runId, token: (await view()).token, actor });
+  const press = async (action, actor = approver) => runs.act(action, await click(actor));
+
+  /** Ticks until a tick changes nothing. */
+  async function settle(which = worker) {
+    for (let seen = await view(); ; ) {
+      await which.tick();
+      await which.idle();
+      const now = await view();
+      if (now.revision === seen.revision) return now;
+      seen = now;
+    }
+  }
+
+  async function request(actor = requester, cluster = "prod") {
+    const { run } = await runs.request({ cluster, version: "1.30", reason: "A fix" }, actor);
+    runId = run.id;
+    return run;
+  }
+
+  async function upgrade() {
+    await request();
+    await press("approve");
+    return settle();
+  }
+
+  /** Starts an upgrade, and returns while that step of its window phase is running. */
+  async function upTo(step: string) {
+    const gate = script.hold(step);
+    await request();
+    await press("approve");
+    await worker.tick();
+    await worker.idle();
+    await worker.tick();
+    return { work: await gate.reached, pass: gate.pass };
+  }
+
+  const lapse = () => database.query("UPDATE runs SET lease_until = clock_timestamp() - interval '1 second'");
+  const acts = { view, click, press, settle, request, upgrade, upTo, lapse };
+  return { database, clock, script, groups, replica, runs, worker, link, ...acts };
+}
+
+export const kinds = ({ events }) => events.map(({ kind }) => kind);
