@@ -72,7 +72,8 @@ export async function explainFailure(
     title: step.title,
     message: redact(messageOf(error)),
     cause: cause && { kind: cause.kind, summary: cause.summary },
-    evidence: cause?.evidence ?? likeliest,
+    evidence:
+      cause?.evidence ?? likeliest.filter((line) => !line.startsWith("--- ") && !messageOf(error).startsWith(line)),
     fix: cause?.fix ?? (fix && redact(fix)),
     retry: cause?.retry ?? (fix ? "after-fix" : "may-help"),
     state:

@@ -27,7 +27,7 @@ mkdir -p ${layout.etcdTools}
 cd ${layout.etcdTools}
 pid=$(static_pid etcd ${node})
 for tool in etcdctl etcdutl; do
-  for path in \${pid:+/proc/$pid/root/{usr/local/bin,usr/bin}/$tool} $(command -v $tool || true); do
+  for path in /proc/\${pid:-none}/root/usr/{local/bin,bin}/$tool $(command -v $tool || true); do
     if [[ -f $path ]]; then cp -f "$path" $tool; break; fi
   done
 done
