@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { expect, it, onTestFinished } from "vitest";
 import { runCli } from "../../src/cli/program.ts";
+import { startSlackStandIn, textOf } from "../../src/demo/slack/stand-in.ts";
 import { createLog } from "../../src/runtime/log.ts";
 import { openSource } from "../../src/store/database.ts";
 import { scriptedCluster } from "../runs/scripted-cluster.ts";
@@ -52,7 +53,7 @@ async function shell(prod = {}, withDatabase = true) {
     const says = (text: string) => expect.poll(() => seen.out, { timeout: 30_000 }).toContain(text);
     return { ended, signals, says };
   }
-  return { start, upkeel: (line, input?) => start(line, input).ended, script, file, directory };
+  return { start, upkeel: (line, input?) => start(line, input).ended, script, file, directory, env };
 }
 
 it("prints the configuration, with --config on either side of the command", async () => {
@@ -181,4 +182,22 @@ it("obeys breakGlass: false", async () => {
     status: 1,
     err: expect.stringContaining("breakGlass"),
   });
+});
+
+it("serves: announces a break-glass run in Slack, finishes one that a terminal left, and ends on SIGTERM", async () => {
+  const { start, script, env } = await shell();
+  const slack = await startSlackStandIn({ users: [], channels: [{ id: "C0123456789", name: "upgrades" }] });
+  onTestFinished(() => slack.close());
+  Object.assign(env, { SLACK_API_URL: slack.apiUrl, SLACK_BOT_TOKEN: slack.botToken, SLACK_APP_TOKEN: slack.appToken });
+  const gate = script.hold("drain");
+  const running = start(`run prod 1.30 ${GLASS}`);
+  await gate.reached;
+  running.signals.emit("SIGTERM");
+  expect((await running.ended).status).toBe(130);
+
+  const bot = start("serve");
+  await slack.until(() => slack.messages().some((message) => /operator/.test(textOf(message))));
+  await expect.poll(() => script.calls.at(-1), { timeout: 30_000 }).toBe("verify");
+  bot.signals.emit("SIGTERM");
+  expect(await bot.ended).toMatchObject({ status: 0, err: expect.stringContaining('"run":1') });
 });
