@@ -7,9 +7,12 @@ const status = z.object({ message: z.string() });
 export const refusalText = ({ body }: ApiResponse): string =>
   status.safeParse(body).data?.message ?? String(JSON.stringify(body)).slice(0, 300);
 
-/** A conflict and an expired page are transient because every caller reads afresh before it tries again. */
+/**
+ * A conflict and an expired page are transient because every caller reads afresh before it tries again. So is 403: an API
+ * server that has just started refuses even its admin, until it has loaded the RBAC rules.
+ */
 export function refusal(request: ApiRequest, response: ApiResponse): UpkeelError {
-  const transient = [409, 410, 429].includes(response.status) || response.status >= 500;
+  const transient = [403, 409, 410, 429].includes(response.status) || response.status >= 500;
   const message = `The API server answered ${request.method} ${request.path} with ${response.status}: ${refusalText(response)}`;
   return new UpkeelError("api-refused", message, { transient });
 }

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { textOf } from "../../src/demo/slack/stand-in.ts";
-import { startCluster } from "./harness/cluster.ts";
+import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { until } from "./harness/commands.ts";
 import { APPROVER, allReadyOn, apiVersion, jobsStarted, nodeStates, REQUESTER, startTeam } from "./team.ts";
 import { watchEtcd, watchProcesses } from "./watches.ts";
@@ -25,8 +25,8 @@ spec:
 
 const PATCH = `mkdir -p /etc/patches && echo '{"metadata":{"labels":{"patched":"yes"}}}' >/etc/patches/kube-scheduler+merge.json`;
 
-let cluster;
-let team;
+let cluster: Cluster;
+let team: Awaited<ReturnType<typeof startTeam>>;
 let broken = false;
 
 const kubeadmRuns = (node) => until(`kubeadm to run on ${node}`, () => cluster.on(node, "pgrep -x kubeadm"));
