@@ -4,7 +4,8 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import pRetry from "p-retry";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { httpsApi } from "../../src/kube/https-api.ts";
 import { explain, isTransient } from "../../src/runtime/errors.ts";
 import { sh } from "../../src/runtime/shell.ts";
@@ -12,8 +13,10 @@ import { openConnections } from "../../src/ssh/connections.ts";
 import { kubeconfig, startApi } from "../ssh/api-server.ts";
 import { failureOf, listen, scratch, until } from "../ssh/server.ts";
 import { keygen, makeKey, processesWith, SHELLS, startSshd } from "../ssh/sshd.ts";
+import { unpackSshd } from "./harness/machine.ts";
 
 vi.setConfig({ testTimeout: 60_000 });
+beforeAll(unpackSshd);
 
 /** A key, a known_hosts, and an ssh that reads the test's ssh_config in place of the user's. */
 function client(transport, passphrase = "") {
@@ -160,6 +163,9 @@ describe.each(["ssh2", "openssh"])("%s", (transport) => {
     expect(await Promise.all(machines.map(whoami))).toEqual(["root", "root", "root"]);
     expect(jump.count("Accepted")).toBe(1);
     await interrupt(machines[0], jump);
+    // The node's link can end before the jump host's is known to be lost, and a login begun in between fails.
+    const back = await pRetry(() => whoami(machines[0]), { retries: 1, shouldRetry: isTransient });
+    expect([back, jump.count("Accepted")]).toEqual(["root", 2]);
     connections.close();
     await until(() => processesWith(me.dir).length === 0);
   });
@@ -173,6 +179,7 @@ describe.each(["ssh2", "openssh"])("%s", (transport) => {
   test("a connection killed in mid-command is transient, and the next command connects again", async () => {
     const { machine, sshd } = await setUp({}, { user: "root" });
     await interrupt(machine, sshd);
+    expect(await whoami(machine)).toBe("root");
     expect(sshd.count("Accepted")).toBe(2);
   });
 
@@ -193,7 +200,6 @@ async function interrupt(machine, sshd) {
   sshd.cut();
   const error = await running;
   expect([error.code, isTransient(error)]).toEqual(["ssh-lost", true]);
-  expect(await whoami(machine)).toBe("root");
 }
 
 test("openssh follows ssh_config, with a ProxyCommand and certificates both ways; ssh2 points to it", async () => {

@@ -1,15 +1,14 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { sh } from "../../src/runtime/shell.ts";
+import { SSHD_LAYER } from "../lab/harness/machine.ts";
 import { listen, scratch, until } from "./server.ts";
 
-const SSHD = "/usr/sbin/sshd";
-
-/** One user for each of these that is installed, named after it. */
-export const SHELLS = ["sh", "bash", "zsh", "fish", "tcsh"].filter((shell) => existsSync(`/bin/${shell}`));
+/** One user for each of these, named after it. */
+export const SHELLS = ["sh", "bash", "zsh", "fish", "tcsh"];
 
 export const keygen = (...args) => execFileSync("ssh-keygen", ["-q", ...args], { stdio: "pipe", encoding: "utf8" });
 
@@ -31,11 +30,10 @@ export function processesWith(text) {
 }
 
 /**
- * A real sshd on loopback. Its users, sudoers and noexec /tmp exist only in its own mount namespace.
+ * A real sshd on loopback. Its programs, users, sudoers and noexec /tmp exist only in its own mount namespace.
  * `ops` has sudo and a banner; `guest` would have to type a password.
  */
 export async function startSshd(authorizedKeys, { config = "", host = "127.0.0.1", hostCa = undefined } = {}) {
-  if (!existsSync(SSHD) || !existsSync("/etc/sudoers")) throw new Error("Install openssh-server and sudo first.");
   const dir = scratch();
   chmodSync(dir, 0o755);
   mkdirSync(join(dir, "home"));
@@ -64,10 +62,11 @@ export async function startSshd(authorizedKeys, { config = "", host = "127.0.0.1
   };
   for (const [name, parts] of Object.entries(files)) writeFileSync(join(dir, name), parts.join(""), { mode: 0o444 });
   const script = sh`set -e
+for top in usr etc; do mount -t overlay -o lowerdir=${SSHD_LAYER}/$top:/$top overlay /$top; done
 for file in passwd shadow sudoers; do mount --bind ${dir}/$file /etc/$file; done
 mount -t tmpfs -o mode=755 none /run; mkdir /run/sshd
 mount --rbind /tmp /tmp; mount -o remount,bind,noexec /tmp
-exec ${SSHD} -D -e -f ${dir}/sshd_config`;
+exec /usr/sbin/sshd -D -e -f ${dir}/sshd_config`;
   // In its own PID namespace, every process that sshd has started ends with it.
   const sshd = spawn("unshare", ["--mount", "--pid", "--kill-child", "sh", "-c", script.text]);
   const exited = once(sshd, "exit");
