@@ -1,9 +1,10 @@
 import { type Budget, covers, describeBudget } from "../facts/budget.ts";
 import { podName } from "../facts/pod.ts";
 import type { Check } from "./check.ts";
-import { finding } from "./finding.ts";
+import { type Finding, finding } from "./finding.ts";
+import type { Subject } from "./subject.ts";
 
-export const budgets: Check = ({ facts, evicted }) => {
+function run({ facts, evicted }: Subject): Finding[] {
   const byNamespace = new Map<string, Budget[]>();
   for (const budget of facts.budgets)
     byNamespace.set(budget.namespace, [...(byNamespace.get(budget.namespace) ?? []), budget]);
@@ -36,4 +37,14 @@ export const budgets: Check = ({ facts, evicted }) => {
       }),
     ),
   ];
+}
+
+export const budgets: Check<Subject> = {
+  about: "PodDisruptionBudgets",
+  finds: {
+    "pdb-blocks-drain": "A budget over a pod that must move can never allow an eviction.",
+    "pod-under-two-pdbs": "A pod that must move is selected by more than one budget.",
+    "pdb-closed-now": "A budget allows no eviction at present.",
+  },
+  run,
 };

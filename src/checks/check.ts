@@ -1,21 +1,31 @@
-import type { ClusterFacts } from "../facts/cluster.ts";
-import { isEvictable, type Pod } from "../facts/pod.ts";
-import { stepsOf } from "../planning/plan.ts";
-import { type Execution, isDone } from "../planning/progress.ts";
+import { messageOf } from "../runtime/errors.ts";
+import { redact } from "../runtime/redact.ts";
 import type { Finding } from "./finding.ts";
 
-/** A cluster, and what is still to be done to it. */
-export interface Subject extends Execution {
-  facts: ClusterFacts;
-  /** The pods that the drains still to come will evict. */
-  evicted: Pod[];
+/** Reads, and changes nothing. One that does not apply finds nothing; one that cannot tell throws. */
+export interface Check<Subject> {
+  /** Reads after "Could not check". */
+  about: string;
+  /** For the docs: by id, when each finding is made. */
+  finds: Record<string, string>;
+  run(subject: Subject): Finding[] | Promise<Finding[]>;
 }
 
-export type Check = (subject: Subject) => Finding[];
+export const notChecked = (about: string, why: string): Finding => ({
+  id: "check-not-run",
+  severity: "warning",
+  summary: `Could not check ${about}: ${redact(why)}`,
+  fix: "Check this by hand, or mend the cause and ask again.",
+});
 
-export function subjectOf(facts: ClusterFacts, { plan, progress }: Execution): Subject {
-  const drains = stepsOf(plan).filter((step) => step.kind === "drain" && !isDone(progress, step));
-  const drained = new Set(drains.map(({ target }) => target));
-  const evicted = facts.pods.filter((pod) => isEvictable(pod) && !pod.terminating && drained.has(pod.node ?? ""));
-  return { facts, plan, progress, evicted };
+/** Side by side. A check that could not run says so, and never counts as passed. */
+export async function runChecks<Subject>(checks: readonly Check<Subject>[], subject: Subject): Promise<Finding[]> {
+  const results = checks.map(async (check) => {
+    try {
+      return await check.run(subject);
+    } catch (error) {
+      return [notChecked(check.about, messageOf(error))];
+    }
+  });
+  return (await Promise.all(results)).flat();
 }

@@ -6,6 +6,11 @@ export const findingSchema = z.object({
   severity: z.enum(["blocker", "warning", "note"]),
   summary: z.string(),
   fix: z.string(),
+  /**
+   * Set on a blocker that is a matter of judgement, which an approver may accept with a reason: one key for each object
+   * that it is about. A blocker without it would break a promise, and cannot be accepted.
+   */
+  acceptable: z.array(z.string()).optional(),
 });
 
 export type Finding = z.infer<typeof findingSchema>;
@@ -13,12 +18,24 @@ export type Finding = z.infer<typeof findingSchema>;
 export const blockersOf = (findings: readonly Finding[]): Finding[] =>
   findings.filter(({ severity }) => severity === "blocker");
 
-/** One finding about all these subjects, or none if there are none. */
+const SEVERITIES = findingSchema.shape.severity.options;
+
+export const bySeverity = (findings: readonly Finding[]): Finding[] =>
+  findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+
+/** An object that a finding is about. `name` stays the same from one inspection to the next; `text` need not. */
+export type Concerned = string | { name: string; text: string };
+
+/** One finding about all these objects, or none if there are none. `judgement` is a blocker that can be accepted. */
 export function finding(
   id: string,
-  severity: Finding["severity"],
-  subjects: readonly string[],
+  severity: Finding["severity"] | "judgement",
+  objects: readonly Concerned[],
   words: (names: string) => Pick<Finding, "summary" | "fix">,
 ): Finding[] {
-  return subjects.length ? [{ id, severity, ...words(listed(subjects)) }] : [];
+  if (!objects.length) return [];
+  const all = objects.map((one) => (typeof one === "string" ? { name: one, text: one } : one));
+  const said = words(listed(all.map(({ text }) => text)));
+  if (severity !== "judgement") return [{ id, severity, ...said }];
+  return [{ id, severity: "blocker", ...said, acceptable: all.map(({ name }) => `${id} ${name}`) }];
 }

@@ -17,7 +17,10 @@ export type Occasion = "start" | "resume" | "retry";
 export interface Proposal {
   plan: Plan;
   facts: ClusterFacts;
-  findings: Finding[];
+  /** Still being worked out, side by side with the shared checks. It never rejects. */
+  findings: Promise<Finding[]>;
+  /** Each API server by itself, by node. */
+  apiServers: ReadonlyMap<string, KubeApi>;
 }
 
 /** One cluster, as its distribution sees it. */
@@ -29,6 +32,8 @@ export interface Driver {
   rollbacks(key: string, history: readonly Execution[], confirmedOff: readonly string[]): Promise<Rollback[]>;
   release(history: readonly Execution[]): Plan;
   recover(): Promise<{ key: string; plan: Plan }>;
+  /** The staging of a plan alone, which takes no lock, and the plan that clears it away again. */
+  rehearsal(plan: Plan): { staging: Plan; cleanUp: Plan };
   /** The machines that a plan works on, by node. It takes no API to find them. */
   hosts(plan: Plan): ReadonlyMap<string, Host>;
   handlers(site: Site, plan: Plan): Handlers;

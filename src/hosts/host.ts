@@ -33,6 +33,9 @@ export type JobStatus =
   | { state: "running" | "lost"; attempt: number; output: string }
   | { state: "exited"; attempt: number; output: string; code: number };
 
+/** The epoch of work that belongs to no run, and touches nothing that runs. It fences nobody out, and is never refused. */
+export const UNFENCED = 0;
+
 /** A node. Any call throws a transient error while it is out of reach. */
 export interface Host {
   read<T>(query: Query<T>): Promise<T>;

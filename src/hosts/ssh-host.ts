@@ -3,7 +3,7 @@ import { z } from "zod";
 import { UpkeelError } from "../runtime/errors.ts";
 import { type Script, sh } from "../runtime/shell.ts";
 import type { Connection } from "../ssh/connection.ts";
-import type { Host, Job, JobName, JobStatus, Query } from "./host.ts";
+import { type Host, type Job, type JobName, type JobStatus, type Query, UNFENCED } from "./host.ts";
 import { HOME } from "./layout.ts";
 
 /** One name for every job's unit, so that systemd itself refuses a second one. */
@@ -21,7 +21,7 @@ install -d -m 700 ${HOME}
 exec 9>${HOME}/lock
 flock -w 20 9
 seen=$(cat ${HOME}/epoch 2>/dev/null || echo 0)
-if ((seen > ${epoch})); then field answer fenced; exit 0; fi
+if ((seen > ${epoch} && ${epoch} != ${UNFENCED})); then field answer fenced; exit 0; fi
 if ((seen < ${epoch})); then echo ${epoch} >${HOME}/epoch.new; sync ${HOME}/epoch.new; mv ${HOME}/epoch.new ${HOME}/epoch; fi`;
 
 // The exit status is written last, after the job's writes have reached the disk, and appears whole.

@@ -1,53 +1,60 @@
-import { budgets } from "../checks/budgets.ts";
-import { type Check, subjectOf } from "../checks/check.ts";
-import { cordons } from "../checks/cordons.ts";
-import { blockersOf, type Finding, finding } from "../checks/finding.ts";
-import { losses, lossesOf } from "../checks/losses.ts";
+import { SHARED_CHECKS } from "../checks/all.ts";
+import { runChecks } from "../checks/check.ts";
+import { blockersOf, bySeverity, type Finding, finding } from "../checks/finding.ts";
+import { lossesOf } from "../checks/losses.ts";
 import { type Residents, residence } from "../checks/residence.ts";
+import { prospectOf } from "../checks/subject.ts";
+import type { ClusterConfig } from "../config/config.ts";
 import type { Occasion, Proposal } from "../distros/driver.ts";
+import type { KubeApi } from "../kube/api.ts";
 import { type Plan, planHash } from "../planning/plan.ts";
-import type { Progress } from "../planning/progress.ts";
+import type { Execution } from "../planning/progress.ts";
 import { listed } from "../runtime/words.ts";
 import { lockedBy } from "../steps/lock.ts";
-import type { Inspection } from "./cluster.ts";
+import type { Inspection, Review } from "./cluster.ts";
 
-const CHECKS: Check[] = [budgets, losses, cordons];
+export interface Setting {
+  config: ClusterConfig;
+  api: KubeApi;
+  residents: Residents;
+}
 
-const SEVERITIES: Finding["severity"][] = ["blocker", "warning", "note"];
-
-/** Adds to a distribution's proposal the findings and losses that do not depend on the distribution. */
-export function assess(
-  { plan, facts, findings }: Proposal,
-  residents: Residents,
-  progress: Progress,
-  accepted: readonly string[],
-): Inspection {
-  const subject = subjectOf(facts, { plan, progress });
-  const all = [...findings, ...CHECKS.flatMap((check) => check(subject)), ...residence(residents, subject.evicted)];
+/**
+ * Adds to a distribution's proposal the findings and losses that do not depend on the distribution. What an earlier
+ * approval of the run accepted stays accepted.
+ */
+export async function assess(proposal: Proposal, setting: Setting, approved?: Execution): Promise<Inspection> {
+  const { plan, facts, apiServers } = proposal;
+  const { residents } = setting;
+  const subject = { ...prospectOf(facts, { plan, progress: approved?.progress ?? new Map() }), ...setting, apiServers };
+  const findings = [
+    ...(approved ? [] : lockFinding(facts.lockedBy)),
+    ...(await Promise.all([proposal.findings, runChecks(SHARED_CHECKS, subject)])).flat(),
+    ...residence(residents, subject.evicted),
+  ];
+  const union = (...lists: (string[] | undefined)[]): string[] => [...new Set(lists.flatMap((list) => list ?? []))];
   return {
     plan: {
       ...plan,
-      losses: [...new Set([...accepted, ...plan.losses, ...lossesOf(subject)])],
+      losses: union(approved?.plan.losses, plan.losses, lossesOf(subject)),
+      accepts: union(approved?.plan.accepts, ...findings.map(({ acceptable }) => acceptable)),
       housesUpkeel: residents.bot.length + residents.database.length > 0,
     },
-    findings: all.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    findings: bySeverity(findings),
   };
 }
 
 /** For a new request. A run that is under way holds the lock itself. */
-export const lockFinding = (holder: string | undefined): Finding[] =>
+const lockFinding = (holder: string | undefined): Finding[] =>
   finding("cluster-locked", "blocker", holder ? [holder] : [], (key) => {
     const { message, details } = lockedBy(key);
     return { summary: message, fix: details.fix ?? "" };
   });
 
-/** A blocker does not hold up a retry, which may be all that brings a half-done node to a safe point. */
-export function whyApproveAgain(
-  approved: Plan,
-  { plan, findings }: Inspection,
-  occasion: Occasion,
-): string | undefined {
-  const [blocker] = occasion === "retry" ? [] : blockersOf(findings);
+function whyApproveAgain(approved: Plan, { plan, findings }: Inspection): string | undefined {
+  const blocker = blockersOf(findings).find(
+    ({ acceptable }) => !acceptable?.every((key) => approved.accepts.includes(key)),
+  );
   const newLosses = plan.losses.filter((loss) => !approved.losses.includes(loss));
   if (blocker) return `There is a new blocker. ${blocker.summary}`;
   if (newLosses.length) return `The run would now also lose ${listed(newLosses)}.`;
@@ -55,4 +62,19 @@ export function whyApproveAgain(
     return `The control plane is now ${listed(plan.controlPlanes)}.`;
   }
   return planHash(plan) === planHash(approved) ? undefined : "The cluster's limits in upkeel.yaml have changed.";
+}
+
+/**
+ * No blocker holds up a retry: the failure itself makes some, and the retry may be all that brings a half-done node to
+ * a safe point. The steps' own gates still hold.
+ */
+export function reviewOf(approved: Plan, now: Inspection, occasion: Occasion): Review {
+  const inspection =
+    occasion === "retry"
+      ? {
+          plan: { ...now.plan, accepts: approved.accepts },
+          findings: now.findings.filter(({ severity }) => severity !== "blocker"),
+        }
+      : now;
+  return { ...inspection, approveAgain: whyApproveAgain(approved, inspection) };
 }

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import type { Driver } from "../distros/driver.ts";
 import { type Ending, execute } from "../engine/execute.ts";
 import { isOut } from "../facts/node.ts";
+import { UNFENCED } from "../hosts/host.ts";
 import { findLock } from "../kube/leases.ts";
 import { findNode, listNodes } from "../kube/nodes.ts";
 import { SIDE_BY_SIDE } from "../planning/build.ts";
@@ -37,7 +38,8 @@ export async function carryOut(driver: Driver, work: Work, clock: Clock): Promis
   async function takeOver(): Promise<Ending | undefined> {
     const steps = stepsOf(plan);
     const step = steps.find((one) => !isDone(progress, one));
-    if (!step || steps.some((one) => one.kind === "lock" && !isDone(progress, one))) return undefined;
+    if (!step || epoch === UNFENCED || steps.some((one) => one.kind === "lock" && !isDone(progress, one)))
+      return undefined;
     const holder = (await findLock(api).catch(() => undefined))?.holder;
     const needsNodes = steps.some((one) => hosts.has(one.target) && !isDone(progress, one));
     try {

@@ -63,11 +63,13 @@ export interface Work extends Execution {
   log: Log;
 }
 
-/** All that the rest of upkeel can do with a cluster. It connects on first use; only `carryOut` changes anything. */
+/** All that the rest of upkeel can do with a cluster. It connects on first use; only `carryOut` changes what runs. */
 export interface Cluster {
   overview(): Promise<Overview>;
   /** Throws for a downgrade, an unknown release, a cluster that is there already (`up-to-date`) or one out of reach. */
   inspect(version: WantedVersion): Promise<Inspection>;
+  /** Inspects, then stages and dry-starts with no run, and removes what it staged. What fails there is a blocker. */
+  dryStart(version: WantedVersion, log: Log): Promise<Inspection>;
   /**
    * Inspects again before an upgrade starts in its window, resumes or is retried; not when it is taken over. The plan
    * that comes back replaces the stored one, and its steps keep their ids and progress.

@@ -1,19 +1,23 @@
-import { subjectOf } from "../checks/check.ts";
-import { losses, lossesOf } from "../checks/losses.ts";
+import { describeLosses, lossesOf } from "../checks/losses.ts";
 import { type Residents, residentsOf, type Whereabouts } from "../checks/residence.ts";
+import { prospectOf } from "../checks/subject.ts";
+import type { Proposal } from "../distros/driver.ts";
 import { driverFor } from "../distros/registry.ts";
 import type { ClusterFacts } from "../facts/cluster.ts";
+import type { WantedVersion } from "../facts/version.ts";
 import type { OpenAccess } from "../hosts/access.ts";
 import { listNodes } from "../kube/nodes.ts";
 import { survey } from "../kube/survey.ts";
 import { listServices, serverVersion } from "../kube/system.ts";
 import type { Plan } from "../planning/plan.ts";
+import type { Execution } from "../planning/progress.ts";
 import type { Rollback } from "../planning/rollback.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { isTransient, UpkeelError } from "../runtime/errors.ts";
-import { assess, lockFinding, whyApproveAgain } from "./assess.ts";
+import { assess, reviewOf } from "./assess.ts";
 import { carryOut } from "./carry-out.ts";
-import type { OpenCluster } from "./cluster.ts";
+import type { Inspection, OpenCluster } from "./cluster.ts";
+import { rehearse } from "./rehearse.ts";
 
 export interface Surroundings {
   openAccess: OpenAccess;
@@ -41,10 +45,10 @@ function withLosses(
     const refused = "upkeel or its database runs in this cluster. From outside it, run `upkeel rollback --from-nodes`.";
     return { ...route, refused };
   }
-  const subject = facts && subjectOf(facts, { plan, progress: new Map() });
+  const subject = facts && prospectOf(facts, { plan, progress: new Map() });
   return {
     ...route,
-    loses: [...route.loses, ...(subject ? losses(subject).map(({ summary }) => summary) : [])],
+    loses: [...route.loses, ...(subject ? describeLosses(subject).map(({ summary }) => summary) : [])],
     plan: { ...plan, losses: [...new Set([...upgrade.losses, ...(subject ? lossesOf(subject) : [])])] },
   };
 }
@@ -59,6 +63,11 @@ export const clustersThrough =
 
     const residentsIn = async ({ pods }: ClusterFacts): Promise<Residents> =>
       residentsOf(pods, whereabouts.podName ? await listServices(api) : [], whereabouts);
+
+    const assessed = async (proposal: Proposal, approved?: Execution): Promise<Inspection> =>
+      assess(proposal, { config, api, residents: await residentsIn(proposal.facts) }, approved);
+
+    const inspect = async (version: WantedVersion): Promise<Inspection> => assessed(await driver.propose(version));
 
     return {
       async overview() {
@@ -75,11 +84,9 @@ export const clustersThrough =
         };
       },
 
-      async inspect(version) {
-        const proposal = await driver.propose(version);
-        const findings = [...lockFinding(proposal.facts.lockedBy), ...proposal.findings];
-        return assess({ ...proposal, findings }, await residentsIn(proposal.facts), new Map(), []);
-      },
+      inspect,
+
+      dryStart: async (version, log) => rehearse(driver, await inspect(version), clock, log),
 
       async review(upgrade, occasion) {
         const proposal = await driver.revise(upgrade, occasion).catch((error: unknown) => {
@@ -88,8 +95,7 @@ export const clustersThrough =
         // The step that is retried may be the one that brings the API back.
         if (!proposal) return { plan: upgrade.plan, findings: [] };
         refuseAnother(upgrade.plan, proposal.facts);
-        const inspection = assess(proposal, await residentsIn(proposal.facts), upgrade.progress, upgrade.plan.losses);
-        return { ...inspection, approveAgain: whyApproveAgain(upgrade.plan, inspection, occasion) };
+        return reviewOf(upgrade.plan, await assessed(proposal, upgrade), occasion);
       },
 
       async rollbacks(key, history, confirmedOff) {

@@ -51,6 +51,8 @@ export const planSchema = z.object({
   rules: z.object({ maxUnavailable: z.number(), drainTimeoutMs: z.number(), deleteBarePods: z.boolean() }),
   /** What the approval accepts the loss of, as keys. Findings describe it. */
   losses: z.array(z.string()),
+  /** The blockers that the approval accepts, by their findings' keys. */
+  accepts: z.array(z.string()).default([]),
   /** Whether upkeel ran in the cluster when the plan was made, which cannot be asked once the API is down. */
   housesUpkeel: z.boolean().optional(),
   stages: z.array(stage),
@@ -67,8 +69,19 @@ export const stepsOf = (plan: Plan): Step[] => plan.stages.flatMap(({ lanes }) =
 
 /** What an approval binds. Workers are left out, since they may come and go. */
 export function planHash(plan: Plan): string {
-  const { purpose, serial, cluster, from, to, hops, controlPlanes, rules, losses } = plan;
+  const { purpose, serial, cluster, from, to, hops, controlPlanes, rules, losses, accepts } = plan;
   const limits = [rules.maxUnavailable, rules.drainTimeoutMs, rules.deleteBarePods];
-  const bound = [purpose, serial, cluster.id, from, to, hops, controlPlanes.toSorted(), limits, losses.toSorted()];
+  const bound = [
+    purpose,
+    serial,
+    cluster.id,
+    from,
+    to,
+    hops,
+    controlPlanes.toSorted(),
+    limits,
+    losses.toSorted(),
+    accepts.toSorted(),
+  ];
   return createHash("sha256").update(JSON.stringify(bound)).digest("hex");
 }

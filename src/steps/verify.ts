@@ -17,28 +17,27 @@ const QUIET = 12 * SECOND;
 export const verify =
   (site: Site): Gate =>
   async (context) => {
-    const { versions } = z.object({ versions: z.record(z.string(), z.string()) }).parse(context.step.params);
+    const versions = new Map(z.array(z.tuple([z.string(), z.string()])).parse(context.step.params.versions));
     const { shortfalls, restless } = baselineOf(context);
-    const excused = new Set(restless);
     const restarts = new Map<string, number>();
 
     async function look(): Promise<string | NotYet> {
       const nodes = await listNodes(site.api);
       const wrong = nodes.filter(
-        ({ name, ready, version }) => name in versions && !(ready && version === versions[name]),
+        ({ name, ready, version }) => versions.has(name) && !(ready && version === versions.get(name)),
       );
       if (wrong.length) {
         return new NotYet(
           listed(wrong.map(({ name, ready, version }) => `${name} is ${ready ? `on ${version}` : "not Ready"}`)),
         );
       }
-      const behind = nodes.filter(({ name, version }) => !(name in versions) && isOlder(version, context.plan.to));
+      const behind = nodes.filter(({ name, version }) => !versions.has(name) && isOlder(version, context.plan.to));
       if (behind.length && context.plan.purpose === "upgrade") {
         const names = listed(behind.map(({ name, version }) => `${name} (${version})`));
         context.remark(`Not part of this run, and still behind: ${names}. The same upgrade again finishes them.`);
       }
       const watched = (await listPods(site.api)).filter(
-        (pod) => (pod.owner?.kind === "Node" || shortfalls[ownerKey(pod)] === 0) && !excused.has(ownerKey(pod)),
+        (pod) => (pod.owner?.kind === "Node" || shortfalls.get(ownerKey(pod)) === 0) && !restless.has(ownerKey(pod)),
       );
       const restarting = watched.filter(
         (pod) => pod.restarts > (restarts.get(pod.uid) ?? pod.restarts) || pod.trouble?.startsWith("CrashLoopBackOff"),

@@ -13,10 +13,10 @@ import type { Site } from "./site.ts";
 
 /** How things stood before. What was broken then, or did not exist, fails no gate. */
 const baselineSchema = z.object({
-  /** By workload: how many pods it was short of. */
-  shortfalls: z.record(z.string(), z.number()),
+  /** Each workload, and how many pods it was short of. Not a map: what is stored under a key like `…-secret` is redacted. */
+  shortfalls: z.array(z.tuple([z.string(), z.number()])).transform((entries) => new Map(entries)),
   /** The workloads whose pods had restarted lately. */
-  restless: z.array(z.string()),
+  restless: z.array(z.string()).transform((keys) => new Set(keys)),
 });
 
 type Baseline = z.infer<typeof baselineSchema>;
@@ -25,7 +25,7 @@ const parsed = new WeakMap<object, Baseline>();
 
 export function baselineOf({ outputOf, plan }: StepContext): Baseline {
   const output = outputOf("baseline", plan.cluster.name);
-  if (!output || typeof output !== "object") return { shortfalls: {}, restless: [] };
+  if (!output || typeof output !== "object") return { shortfalls: new Map(), restless: new Set() };
   const baseline = parsed.get(output) ?? baselineSchema.parse(output);
   parsed.set(output, baseline);
   return baseline;
@@ -45,7 +45,7 @@ export const baseline =
     );
     const restless = pods.filter(({ restartedAt = 0 }) => restartedAt > context.clock.now() - LATELY);
     await context.keep({
-      shortfalls: Object.fromEntries(workloads.map((workload) => [workload.key, shortfall(workload)])),
+      shortfalls: workloads.map((workload) => [workload.key, shortfall(workload)]),
       restless: [...new Set(restless.map(ownerKey))],
     });
   };
@@ -59,8 +59,8 @@ export async function newlyBrokenDaemons(site: Site, context: StepContext): Prom
     (pod) =>
       pod.owner?.kind === "DaemonSet" &&
       !pod.ready &&
-      shortfalls[ownerKey(pod)] === 0 &&
-      !restless.includes(ownerKey(pod)),
+      shortfalls.get(ownerKey(pod)) === 0 &&
+      !restless.has(ownerKey(pod)),
   );
   return broken.length ? new NotYet(listed(broken.map(describePod), 3)) : undefined;
 }
@@ -74,7 +74,7 @@ export async function worseThanBefore(
   const { shortfalls } = baselineOf(context);
   const worse = (await listWorkloads(site.api)).filter(
     (workload) =>
-      (among?.includes(workload.key) ?? true) && shortfall(workload) > (shortfalls[workload.key] ?? Infinity),
+      (among?.includes(workload.key) ?? true) && shortfall(workload) > (shortfalls.get(workload.key) ?? Infinity),
   );
   return worse.length
     ? new NotYet(

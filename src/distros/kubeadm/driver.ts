@@ -10,7 +10,7 @@ import { addressOf, gatherFacts, type KubeadmFacts } from "./facts.ts";
 import { kubeadmFindings, space } from "./findings.ts";
 import { apiLogin } from "./node/machine.ts";
 import { lastRun } from "./node/remains.ts";
-import { upgradePlan } from "./plan.ts";
+import { rehearsalOf, upgradePlan } from "./plan.ts";
 import { basisFor } from "./propose.ts";
 import { hasChanged, revisedBasis } from "./revise.ts";
 import { cleanUpPlan } from "./rollback/plans.ts";
@@ -56,7 +56,13 @@ export const openKubeadm: OpenDriver = (config, access) => {
   const proposal = (facts: KubeadmFacts, basis: Basis, staged: boolean): Proposal => ({
     plan: upgradePlan(basis),
     facts,
-    findings: [...kubeadmFindings(facts, basis), ...(staged ? [] : space(facts, basis))],
+    findings: Promise.resolve([...kubeadmFindings(facts, basis), ...(staged ? [] : space(facts, basis))]),
+    apiServers: new Map(
+      controlPlanesOf(basis).map(({ name, address }) => [
+        name,
+        access.api(() => [addressOf(config, name, address)], apiLogin),
+      ]),
+    ),
   });
 
   return {
@@ -85,6 +91,8 @@ export const openKubeadm: OpenDriver = (config, access) => {
       const restore = await restoreRoute(scene, history.length);
       return [revertRoute(scene, history.length), ...(restore ? [restore] : [])];
     },
+
+    rehearsal: (plan) => rehearsalOf(basisOf(plan)),
 
     release: (history) => undoStaging(history, "release"),
 

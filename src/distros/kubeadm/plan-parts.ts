@@ -17,6 +17,7 @@ export const planOf = (
   workers: workersOf(basis).map(({ name }) => name),
   rules: basis.rules,
   losses: basis.leftOut.map((name) => `the upgrade of ${name}`),
+  accepts: [],
   stages,
   basis: JSON.parse(JSON.stringify(basis)),
 });

@@ -1,5 +1,5 @@
 import { isOlder } from "../../facts/version.ts";
-import { committed, SIDE_BY_SIDE, stage, type Task, task } from "../../planning/build.ts";
+import { committed, optional, SIDE_BY_SIDE, stage, type Task, task } from "../../planning/build.ts";
 import type { Round } from "../../planning/hops.ts";
 import type { Plan, Stage } from "../../planning/plan.ts";
 import { type Basis, controlPlanesOf, needs, type PlannedNode, workersOf } from "./basis.ts";
@@ -8,13 +8,10 @@ import { closing, controlPlaneGate, holdKured, kubeletStages, lockStage, planOf,
 /** The upgrade, in the order of https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-upgrade/ */
 export function upgradePlan(basis: Basis): Plan {
   const hops = basis.rounds.flatMap((round) => round.hops);
-  const versions = Object.fromEntries(basis.nodes.map(({ name }) => [name, basis.to]));
+  const versions = basis.nodes.map(({ name }) => [name, basis.to]);
   return planOf(basis, { purpose: "upgrade", serial: 0, from: basis.from, to: basis.to, hops }, [
     ...lockStage(basis, "stage"),
-    ...stage(
-      { id: "stage", phase: "stage", title: "Stage binaries and images", limit: SIDE_BY_SIDE },
-      basis.nodes.map((node) => [node.name, staging(basis, node)]),
-    ),
+    ...stagingStage(basis),
     ...["before", ...basis.snapshots].flatMap((name, index) => beginning(basis, name, index === 0)),
     ...basis.rounds.flatMap((round, index) => [
       ...(index > 0 ? nodeBackups(basis, index, "control-plane") : []),
@@ -28,6 +25,28 @@ export function upgradePlan(basis: Basis): Plan {
     ...closing(basis, "verify", { versions }),
   ]);
 }
+
+export function rehearsalOf(basis: Basis): { staging: Plan; cleanUp: Plan } {
+  const head = { from: basis.from, to: basis.to, hops: [] };
+  const tidy = task("tidy", "remove staged files and images", { keep: basis.keepBackups, images: true });
+  return {
+    staging: planOf(basis, { ...head, purpose: "upgrade", serial: 0 }, stagingStage(basis)),
+    cleanUp: planOf(
+      basis,
+      { ...head, purpose: "clean-up", serial: 1 },
+      stage(
+        { id: "tidy", phase: "stage", title: "Tidy up", limit: SIDE_BY_SIDE },
+        basis.nodes.map(({ name }) => [name, [optional(tidy)]]),
+      ),
+    ),
+  };
+}
+
+const stagingStage = (basis: Basis): Stage[] =>
+  stage(
+    { id: "stage", phase: "stage", title: "Stage binaries and images", limit: SIDE_BY_SIDE },
+    basis.nodes.map((node) => [node.name, staging(basis, node)]),
+  );
 
 function staging(basis: Basis, node: PlannedNode): Task[] {
   const swaps = basis.rounds.map((round) => round.kubelets).filter((version) => needs(node, version));

@@ -66,7 +66,7 @@ export function revertPlan(basis: Basis, serial: number, { nodes, manifests, app
     task("revert", `put the ${version} kubelet back`, { round, version });
   const those = (how: NodeRevert["how"]): NodeRevert[] => nodes.filter((one) => one.how === how);
   const [first] = controlPlanesOf(basis);
-  const versions = Object.fromEntries(nodes.map(({ node, version }) => [node.name, version]));
+  const versions = nodes.map(({ node, version }) => [node.name, version]);
   return planOf(basis, { purpose: "revert", serial, from: basis.to, to, hops: [] }, [
     ...lockStage(basis, phase),
     // The API may be down until these two stages are done, so the gates that need it come after them.
@@ -157,7 +157,7 @@ export function restorePlan(basis: Basis, serial: number, { snapshot: name, hold
     );
   const copy = task("copy-snapshot", "fetch the snapshot", { name, from: holder });
   const [stop, start] = [task("stop-node", "stop the kubelet and newer pods"), task("start-node", "start the kubelet")];
-  const versions = Object.fromEntries(basis.nodes.map((node) => [node.name, node.kubelet]));
+  const versions = basis.nodes.map((node) => [node.name, node.kubelet]);
   return planOf(basis, { purpose: "restore", serial, from: basis.to, to: basis.from, hops: [] }, [
     ...lockStage(basis, phase),
     ...everyNode("prepare", "Check the backups", (node) => [
@@ -175,7 +175,7 @@ export function restorePlan(basis: Basis, serial: number, { snapshot: name, hold
       [
         basis.cluster.name,
         committed(
-          task("baseline", "recall how workloads stood", { given: baseline ?? { shortfalls: {}, restless: [] } }),
+          task("baseline", "recall how workloads stood", { given: baseline ?? { shortfalls: [], restless: [] } }),
         ),
       ],
     ]),

@@ -104,7 +104,7 @@ const addonGate =
             return new NotYet(`kube-proxy's image is still ${addon.image}`);
           }
           // A pod that was down before, as on a dead node, can hold a rollout up for good.
-          const before = shortfalls[addon.key] ?? 0;
+          const before = shortfalls.get(addon.key) ?? 0;
           if (shortfall(addon) > before || (before === 0 && !addon.rolledOut)) {
             return new NotYet(`${addon.key} is rolling out, with ${addon.ready} of ${addon.desired} ready`);
           }
