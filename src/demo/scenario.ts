@@ -68,7 +68,7 @@ const withFault = (cluster: Cluster, { faults }: SimulatedCluster): Cluster => (
 });
 
 /** The demo's three clusters. Their time passes `speed` times as fast, and only while something waits on them. */
-export function scenario(speed = 9): Pick<StageOptions, "config" | "openCluster" | "suggestions"> {
+export function scenario(speed = 7.5): Pick<StageOptions, "config" | "openCluster" | "suggestions"> {
   const clock = virtualClock({
     start: systemClock.now(),
     pace: (jump, ms) => (ms < speed ? setImmediate(jump) : setTimeout(jump, ms / speed)),

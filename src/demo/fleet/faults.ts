@@ -7,7 +7,7 @@ import { fresh, put, remove, update } from "./store.ts";
 import type { World } from "./world.ts";
 
 const REMOVED_GATE =
-  'E0104 02:03:11.204518    4120 run.go:74] "command failed" err="failed to set feature gates from initial flags-based config: unrecognized feature gate: ExpandedDNSConfig"';
+  '"command failed" err="failed to set feature gates from initial flags-based config: unrecognized feature gate: ExpandedDNSConfig"';
 
 export function machineNamed({ machines }: World, name: string): Machine {
   const machine = machines.get(name);

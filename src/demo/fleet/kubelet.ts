@@ -9,7 +9,7 @@ const REPORTS_AFTER = 2 * SECOND;
 const POD_STARTS_IN = 2 * SECOND;
 const POD_STOPS_IN = SECOND;
 
-export function log({ time }: World, machine: Machine, unit: string, text: string): void {
+function log({ time }: World, machine: Machine, unit: string, text: string): void {
   const [, day, month, , clock] = new Date(time.now).toUTCString().split(" ");
   machine.journal.push({ at: time.now, line: `${month} ${day} ${clock} ${machine.name} ${unit}: ${text}` });
 }
@@ -25,16 +25,19 @@ export function startKubelet(world: World, machine: Machine, restarts = 0): void
   const { time } = world;
   const version = machine.files.kubelet;
   log(world, machine, "systemd[1]", "Started kubelet.service - kubelet: The Kubernetes Node Agent.");
-  const unit = `kubelet[${++world.lastPid}]`;
+  const pid = ++world.lastPid;
+  const stamp = new Date(time.now).toISOString().replace(/^\d+-(\d+)-(\d+)T(.*)Z/, "$1$2 $3000");
+  const klog = (level: string, text: string) =>
+    log(world, machine, `kubelet[${pid}]`, `${level}${stamp} ${pid} ${text}`);
   if (machine.kubeletFault?.version === version) {
-    log(world, machine, unit, machine.kubeletFault.error);
+    klog("E", `run.go:74] ${machine.kubeletFault.error}`);
     log(world, machine, "systemd[1]", "kubelet.service: Main process exited, code=exited, status=1/FAILURE");
     log(world, machine, "systemd[1]", "kubelet.service: Failed with result 'exit-code'.");
     const crashed = Object.assign(machine.kubelet, { state: "crashing", restarts });
     time.after(RESTART_SEC, () => machine.kubelet === crashed && startKubelet(world, machine, restarts + 1));
     return;
   }
-  log(world, machine, unit, `"Kubelet version" kubeletVersion="${version}"`);
+  klog("I", `server.go:484] "Kubelet version" kubeletVersion="${version}"`);
   // Another minor hashes containers differently, and restarts the static pods a little after it has reported.
   if (minor(version) !== minor(machine.kubelet.version) && machine.staticPods.size) {
     time.after(2 * REPORTS_AFTER, () => machine.staticPods.clear());

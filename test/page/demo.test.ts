@@ -1,0 +1,60 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { launchBrowser, openChat } from "./browser.ts";
+
+let [browser, demo, printed] = [null, null, ""];
+
+beforeAll(async () => {
+  // The demo has to ignore all of these, any of which would stop `upkeel serve`.
+  const env = { ...process.env, DATABASE_URL: "not a URL", SLACK_API_URL: "not a URL", SLACK_BOT_TOKEN: "wrong" };
+  demo = spawn(process.execPath, ["--import", "tsx", "src/cli/main.ts", "demo", "--port", "0"], {
+    env,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  browser = await launchBrowser();
+  while (!printed.includes("Ctrl-C")) printed += (await once(demo.stdout, "data"))[0];
+});
+
+afterAll(async () => {
+  await browser.close();
+  demo.kill("SIGINT");
+  expect(await once(demo, "exit")).toEqual([0, null]);
+});
+
+async function open() {
+  const chat = await openChat(browser, /http:\/\/127\.0\.0\.1:\d+\//.exec(printed)[0]);
+  chat.page.setDefaultTimeout(120_000);
+  onTestFinished(async () => {
+    await chat.page.close();
+    expect(chat.errors).toEqual([]);
+  });
+  return chat;
+}
+
+test("prod is upgraded once a second person approves", async () => {
+  const { channel, press, actAs, sees } = await open();
+  expect(printed).toContain("simulated");
+  await press("/upgrade prod v1.30.9");
+  await sees("Drains will lose the emptyDir data of 2 pods");
+  await press("Approve");
+  await sees("Only visible to you");
+  expect(await channel.innerText()).toContain("Needs approval");
+  await actAs("approver");
+  await press("Approve");
+  await sees(/Took: \d+ (s|min)/, channel);
+  expect(await channel.innerText()).toContain("Succeeded");
+});
+
+test("staging fails with a named cause, and is rolled back from the form", async () => {
+  const { channel, dialog, press, actAs, sees } = await open();
+  await press("/upgrade staging v1.30.9");
+  await actAs("approver");
+  await press("Approve");
+  await sees("Failed on w2", channel);
+  await sees("ExpandedDNSConfig", channel);
+  await press("Roll back", channel);
+  await sees("Puts the v1.29.4 kubelet back on 2 nodes", dialog);
+  await press("Roll back", dialog);
+  await sees(/Rolled back/, channel);
+});
