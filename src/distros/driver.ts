@@ -9,6 +9,7 @@ import type { KubeApi } from "../kube/api.ts";
 import type { Plan } from "../planning/plan.ts";
 import type { Execution } from "../planning/progress.ts";
 import type { Rollback } from "../planning/rollback.ts";
+import type { Clock } from "../runtime/clock.ts";
 import type { Site } from "../steps/site.ts";
 
 export type Occasion = "start" | "resume" | "retry";
@@ -39,4 +40,4 @@ export interface Driver {
   handlers(site: Site, plan: Plan): Handlers;
 }
 
-export type OpenDriver = (config: ClusterConfig, access: Access) => Driver;
+export type OpenDriver = (config: ClusterConfig, access: Access, clock: Clock) => Driver;

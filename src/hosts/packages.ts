@@ -15,9 +15,9 @@ export const DETECT_INSTALL = sh`
 if dpkg-query -S "$(path_of kubelet)" &>/dev/null; then echo apt; elif rpm -qf "$(path_of kubelet)" &>/dev/null; then echo dnf; else echo binary; fi`;
 
 /** Points per-minor repositories, upstream's or a mirror's, at the version's minor. */
-const retarget = (version: string): string => `s#(stable(:|%3[aA])?/v)1\\.[0-9]+#\\11.${minorOf(version)}#g`;
+export const retarget = (version: string): string => `s#(stable(:|%3[aA])?/v)1\\.[0-9]+#\\11.${minorOf(version)}#g`;
 
-const SOURCES = {
+export const SOURCES = {
   apt: sh`/etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}`,
   dnf: sh`/etc/yum.repos.d/*.repo`,
 };

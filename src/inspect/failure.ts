@@ -18,8 +18,8 @@ const MOST_LOG = 256_000;
 /** Logs are read from this long before the step, since a gate fails for what the step before it did. */
 const LEAD = 15 * SECOND;
 
-/** These fail for reasons that the API tells, and a node's journals would only add noise. */
-const OF_THE_API = ["drain", "uncordon", "gate-workloads"];
+/** These fail for reasons that the API or their own output tells, and a node's journals would only add noise. */
+const OF_THE_API = ["drain", "uncordon", "gate-workloads", "gate-storage", "dry-start"];
 
 function describeState(version: string, nodes: readonly NodeFacts[]): string {
   const names = (test: (node: NodeFacts) => boolean): string[] => nodes.filter(test).map(({ name }) => name);

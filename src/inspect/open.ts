@@ -58,7 +58,7 @@ export const clustersThrough =
   (config) => {
     const openDriver = driverFor(config);
     const access = openAccess(config);
-    const driver = openDriver(config, access);
+    const driver = openDriver(config, access, clock);
     const { api } = driver;
 
     const residentsIn = async ({ pods }: ClusterFacts): Promise<Residents> =>

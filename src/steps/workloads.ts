@@ -5,6 +5,7 @@ import { ownerKey, type Pod, podName } from "../facts/pod.ts";
 import { shortfall } from "../facts/workload.ts";
 import { listPods } from "../kube/pods.ts";
 import { listWorkloads } from "../kube/workloads.ts";
+import type { Plan } from "../planning/plan.ts";
 import { MINUTE, SECOND } from "../runtime/clock.ts";
 import { NotYet } from "../runtime/wait.ts";
 import { listed } from "../runtime/words.ts";
@@ -65,6 +66,14 @@ export async function newlyBrokenDaemons(site: Site, context: StepContext): Prom
   return broken.length ? new NotYet(listed(broken.map(describePod), 3)) : undefined;
 }
 
+/** The owner of each pod on a node that a restore went on without. The snapshot has those pods, and nothing runs them. */
+async function strandedOwners(site: Site, { controlPlanes, workers }: Plan): Promise<string[]> {
+  const planned = new Set([...controlPlanes, ...workers]);
+  return (await listPods(site.api))
+    .filter(({ node, finished }) => node && !planned.has(node) && !finished)
+    .map(ownerKey);
+}
+
 /** The workloads, of those named or of all, that are further from whole than they were. */
 export async function worseThanBefore(
   site: Site,
@@ -72,10 +81,11 @@ export async function worseThanBefore(
   among?: readonly string[],
 ): Promise<NotYet | undefined> {
   const { shortfalls } = baselineOf(context);
-  const worse = (await listWorkloads(site.api)).filter(
-    (workload) =>
-      (among?.includes(workload.key) ?? true) && shortfall(workload) > (shortfalls.get(workload.key) ?? Infinity),
-  );
+  const workloads = (await listWorkloads(site.api)).filter(({ key }) => among?.includes(key) ?? true);
+  const stranded = context.plan.purpose === "restore" ? await strandedOwners(site, context.plan) : [];
+  const allowance = (key: string): number =>
+    (shortfalls.get(key) ?? Infinity) + stranded.filter((owner) => owner === key).length;
+  const worse = workloads.filter((workload) => shortfall(workload) > allowance(workload.key));
   return worse.length
     ? new NotYet(
         listed(

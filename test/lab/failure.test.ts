@@ -5,6 +5,7 @@ import { APPROVER, allReadyOn, apiVersion, jobsStarted, nodeStates, startTeam } 
 
 // 1.29 knows this gate and 1.30 does not.
 const REMOVED_GATE = "echo KUBELET_EXTRA_ARGS=--feature-gates=KubeletPodResources=true >/etc/default/kubelet";
+const MEND = ": >/etc/default/kubelet";
 
 test("a kubelet that cannot start fails the run: Roll back reverts it, and Retry finishes a second run", async () => {
   const cluster = await startCluster({
@@ -24,9 +25,17 @@ test("a kubelet that cannot start fails the run: Roll back reverts it, and Retry
   const startOfKubelet = () => cluster.on("w1", "systemctl show kubelet -p ExecMainStartTimestampMonotonic");
   const started = await startOfKubelet();
 
-  await cluster.on("w1", REMOVED_GATE);
-  await team.request("1.30.3");
-  await team.press("Approve");
+  // Planted after staging, whose dry start would find it.
+  async function upgradeWithFault() {
+    await cluster.on("w1", MEND);
+    await team.request("1.30.3");
+    const staged = team.begins(/baseline/);
+    await team.press("Approve");
+    await staged;
+    await cluster.on("w1", REMOVED_GATE);
+  }
+
+  await upgradeWithFault();
   await team.begins(/w1\/drain/);
   expect(await startOfKubelet(), "no package restarts the kubelet ahead of its step").toBe(started);
   expect(await team.reaches("failed")).toContain("w1");
@@ -43,12 +52,11 @@ test("a kubelet that cannot start fails the run: Roll back reverts it, and Retry
   expect(await apiVersion(cluster)).toBe("v1.30.3");
   expect(await aptState()).toBe("kubelet\t1.29.4-1.1\nkubeadm kubectl kubelet\nv1.29");
 
-  await team.request("1.30.3");
-  await team.press("Approve");
+  await upgradeWithFault();
   await team.reaches("failed");
   const finished = "SELECT step_id, record::text FROM steps WHERE run_id = 2 AND took_ms IS NOT NULL";
   const [stepsBefore, jobsBefore] = [await team.sql(finished), await jobsStarted(cluster, "w1")];
-  await cluster.on("w1", ": >/etc/default/kubelet");
+  await cluster.on("w1", MEND);
   await team.press("Retry");
   await team.leaves("failed");
   await team.reaches("succeeded");

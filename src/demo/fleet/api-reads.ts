@@ -95,5 +95,6 @@ export const READS: Route[] = [
     /^\/api\/v1\/namespaces\/kube-system$/,
     ({ world }) => ok({ metadata: { name: "kube-system", uid: world.id, resourceVersion: "1" } }),
   ],
+  [/\/clusterrolebindings\/kubeadm:cluster-admins$/, () => ok({})],
   [/^\/version$/, ({ server }) => ok({ gitVersion: server })],
 ];

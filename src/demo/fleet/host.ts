@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Address } from "../../config/config.ts";
-import type { Host, Job, JobName, JobStatus, Query } from "../../hosts/host.ts";
+import { type Host, type Job, type JobName, type JobStatus, type Query, UNFENCED } from "../../hosts/host.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
 import { launch } from "./jobs/launch.ts";
 import type { Line } from "./line.ts";
@@ -12,7 +12,7 @@ const fenced = (node: string): UpkeelError =>
 
 function admits(machine: Machine, epoch: number): boolean {
   machine.epoch = Math.max(machine.epoch, epoch);
-  return machine.epoch === epoch;
+  return machine.epoch === epoch || epoch === UNFENCED;
 }
 
 export class SimulatedHost implements Host {

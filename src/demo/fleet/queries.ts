@@ -5,12 +5,17 @@ import type { Query } from "../../hosts/host.ts";
 import { HOME } from "../../hosts/layout.ts";
 import { SECOND } from "../../runtime/clock.ts";
 import { isHealthyMember, servingVersion } from "./control-plane.ts";
+import { INSPECTION } from "./inspection.ts";
 import { backupAt, COMPONENTS, type Files, type Machine, runsOn, snapshotAt, straysOn } from "./machine.ts";
 import type { Store, Stored } from "./store.ts";
 import type { World } from "./world.ts";
 
 type Params = Query<unknown>["params"];
-type Answer = (machine: Machine, params: Params, world: World) => Record<string, string | number | boolean | undefined>;
+export type Answer = (
+  machine: Machine,
+  params: Params,
+  world: World,
+) => Record<string, string | number | boolean | undefined>;
 
 const text = (value: unknown): string => z.string().parse(value);
 
@@ -80,6 +85,7 @@ const remains: Answer = (machine, params, { time }) => {
 const UNIT_STATES = { running: "active/running", crashing: "activating/auto-restart", stopped: "inactive/dead" };
 
 const ANSWERS: Record<string, Answer> = {
+  ...INSPECTION,
   remains,
   machine: (machine) => ({
     ...manifestFields(machine),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isOlder } from "../../facts/version.ts";
 import { installSchema } from "../../hosts/packages.ts";
+import { BINARIES, type Binary } from "../../hosts/releases.ts";
 import { type Plan, planSchema } from "../../planning/plan.ts";
 
 const plannedNode = z.object({
@@ -9,6 +10,8 @@ const plannedNode = z.object({
   arch: z.string(),
   install: installSchema,
   criSocket: z.string().optional(),
+  /** Those of its kubelet's flags that some release removes, and that can simply be dropped. */
+  deadFlags: z.array(z.string()),
   /** Before the run. */
   kubelet: z.string(),
   /** The oldest of its API server, controller manager and scheduler before the run. Absent on a worker. */
@@ -75,3 +78,6 @@ export const needs = (node: PlannedNode, version: string): boolean =>
 /** The kubelet that a node has as a round begins. */
 export const kubeletBefore = (basis: Basis, node: PlannedNode, round: number): string =>
   basis.rounds.slice(0, round).findLast(({ kubelets }) => needs(node, kubelets))?.kubelets ?? node.kubelet;
+
+/** What is staged of a release. A packaged node gets its kubelet too, for the dry start. */
+export const binariesFor = (raw: boolean, swapped: boolean): Binary[] => BINARIES.slice(0, swapped ? (raw ? 3 : 2) : 1);

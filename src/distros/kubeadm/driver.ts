@@ -1,13 +1,16 @@
+import { runChecks } from "../../checks/check.ts";
 import type { Address } from "../../config/config.ts";
+import { isOlder, oldest } from "../../facts/version.ts";
 import type { Host } from "../../hosts/host.ts";
 import { layoutOf } from "../../hosts/layout.ts";
 import type { Plan } from "../../planning/plan.ts";
 import type { Execution } from "../../planning/progress.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
 import type { OpenDriver, Proposal } from "../driver.ts";
-import { type Basis, basisOf, basisSchema, controlPlanesOf } from "./basis.ts";
+import { type Basis, basisOf, basisSchema, controlPlanesOf, type PlannedNode } from "./basis.ts";
+import { KUBEADM_CHECKS } from "./checks/all.ts";
+import { reachedIn } from "./checks/subject.ts";
 import { addressOf, gatherFacts, type KubeadmFacts } from "./facts.ts";
-import { kubeadmFindings, space } from "./findings.ts";
 import { apiLogin } from "./node/machine.ts";
 import { lastRun } from "./node/remains.ts";
 import { rehearsalOf, upgradePlan } from "./plan.ts";
@@ -18,6 +21,7 @@ import { restoreRoute } from "./rollback/restore.ts";
 import { revertRoute } from "./rollback/revert.ts";
 import { recordsIn, surveyScene } from "./rollback/scene.ts";
 import { backupHandlers } from "./steps/backup.ts";
+import { dryStartHandlers } from "./steps/dry-start.ts";
 import { gateHandlers } from "./steps/gates.ts";
 import type { Kit } from "./steps/kit.ts";
 import { rollbackHandlers } from "./steps/rollback.ts";
@@ -39,7 +43,7 @@ function undoStaging(history: readonly Execution[], purpose: "clean-up" | "relea
   return cleanUpPlan(basis, history.length, purpose, locked, drained);
 }
 
-export const openKubeadm: OpenDriver = (config, access) => {
+export const openKubeadm: OpenDriver = (config, access, clock) => {
   /** The control-plane nodes that the API can be reached through: those in the config, then those discovered. */
   const ways = new Map<string, Address>(config.hosts.map((address) => [`${address.host} ${address.port}`, address]));
   const api = access.api(() => [...ways.values()], apiLogin);
@@ -53,17 +57,28 @@ export const openKubeadm: OpenDriver = (config, access) => {
     return new Map(basis.nodes.map(({ name, address }) => [name, access.host(addressOf(config, name, address))]));
   }
 
-  const proposal = (facts: KubeadmFacts, basis: Basis, staged: boolean): Proposal => ({
-    plan: upgradePlan(basis),
-    facts,
-    findings: Promise.resolve([...kubeadmFindings(facts, basis), ...(staged ? [] : space(facts, basis))]),
-    apiServers: new Map(
-      controlPlanesOf(basis).map(({ name, address }) => [
-        name,
-        access.api(() => [addressOf(config, name, address)], apiLogin),
-      ]),
-    ),
-  });
+  async function proposal(facts: KubeadmFacts, basis: Basis, staged: boolean): Promise<Proposal> {
+    const plan = upgradePlan(basis);
+    const reached = reachedIn(facts, basis, hosts(plan));
+    const behind = oldest([facts.configured, ...reached.flatMap(({ machine }) => machine.images)]);
+    const hops = plan.hops.filter((hop) => !staged || isOlder(behind, hop));
+    const archives = await access.releases.imageArchives(basis.to, basis.nodes[0]?.arch ?? "");
+    const alone = ({ name, address }: PlannedNode) => access.api(() => [addressOf(config, name, address)], apiLogin);
+    return {
+      plan,
+      facts,
+      findings: runChecks(KUBEADM_CHECKS, {
+        facts,
+        basis,
+        hops,
+        staged,
+        airGapped: archives.length > 0,
+        reached,
+        clock,
+      }),
+      apiServers: new Map(controlPlanesOf(basis).map((node) => [node.name, alone(node)])),
+    };
+  }
 
   return {
     api,
@@ -121,6 +136,7 @@ export const openKubeadm: OpenDriver = (config, access) => {
       };
       return {
         ...stagingHandlers(kit),
+        ...dryStartHandlers(kit),
         ...backupHandlers(kit),
         ...upgradeHandlers(kit),
         ...gateHandlers(kit),

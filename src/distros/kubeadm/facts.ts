@@ -22,12 +22,13 @@ export interface Addon {
   /** Absent, or managed by another tool. */
   foreign: boolean;
   /** kubeadm before 1.32 takes an add-on for its own whenever this ConfigMap exists. */
-  hasConfig: boolean;
+  config?: Record<string, string>;
   workload?: Workload;
 }
 
 export interface KubeadmFacts extends ClusterFacts {
-  /** The version in the kubeadm-config ConfigMap. */
+  /** The ClusterConfiguration in the kubeadm-config ConfigMap, and the version in it. */
+  configuration: string;
   configured: string;
   images: z.infer<typeof imageSettings>;
   externalEtcd: boolean;
@@ -87,19 +88,20 @@ export async function gatherFacts(config: ClusterConfig, access: Access, api: Ku
     (node) => node.os === "linux" && !config.nodes[node.name]?.skip && (node.ready || node.controlPlane),
   );
 
-  const addon = (name: string, key: string, hasConfig: boolean): Addon => {
+  const addon = (name: string, key: string, config: Addon["config"]): Addon => {
     const workload = facts.workloads.find((one) => one.key === key);
-    return { name, hasConfig, workload, foreign: !hasConfig || !workload || !!workload.managedBy };
+    return { name, config, workload, foreign: !config || !workload || !!workload.managedBy };
   };
   return {
     ...facts,
+    configuration: kubeadm?.ClusterConfiguration ?? "",
     configured: cluster.kubernetesVersion,
     images: imageSettings.parse(settings),
     externalEtcd: !!cluster.etcd?.external,
     kubeletConfig: kubelet?.kubelet ?? "",
     addons: [
-      addon("kube-proxy", "DaemonSet kube-system/kube-proxy", !!proxyConfig),
-      addon("coredns", "Deployment kube-system/coredns", !!dnsConfig),
+      addon("kube-proxy", "DaemonSet kube-system/kube-proxy", proxyConfig),
+      addon("coredns", "Deployment kube-system/coredns", dnsConfig),
     ],
     visits: new Map(await Promise.all(worthVisiting.map(visitNode))),
   };

@@ -26,3 +26,15 @@ const read = (yaml: string): Mapping => mapping.safeParse(parse(yaml, { uniqueKe
  */
 export const ownSettings = (nodeConfig: string, clusterConfig: string): Mapping =>
   differences(read(nodeConfig), read(clusterConfig));
+
+function merged(base: Mapping, patch: Mapping): Mapping {
+  const entries = Object.entries(patch).map(([key, value]) => {
+    const inner = mapping.safeParse(value).data;
+    return [key, inner ? merged(mapping.safeParse(base[key]).data ?? {}, inner) : value];
+  });
+  return { ...base, ...Object.fromEntries(entries) };
+}
+
+/** The config that the node's kubelet will have after the upgrade. */
+export const configToCome = (nodeConfig: string, clusterConfig: string): Mapping =>
+  merged(read(clusterConfig), ownSettings(nodeConfig, clusterConfig));

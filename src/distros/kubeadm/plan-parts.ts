@@ -30,7 +30,7 @@ export const lockStage = (basis: Basis, phase: Stage["phase"]): Stage[] =>
 export const holdKured = ({ kured }: Basis, hold: boolean): Task[] =>
   kured ? [task("kured", hold ? "hold off kured" : "let kured go on", { ...kured, hold })] : [];
 
-export const quorumGate = (): Task => task("gate-quorum", "check that etcd can spare this node");
+export const quorumGate = (): Task => task("gate-quorum", "check that the others can spare it");
 
 export const controlPlaneGate = (version: string, params: Params = {}): Task =>
   task("gate-control-plane", "wait for the control plane to hold still", { version, holdMs: 5 * SECOND, ...params });
@@ -87,7 +87,10 @@ export function kubeletStages(
 export function closing(basis: Basis, phase: Stage["phase"], verify?: Params, nodes = basis.nodes): Stage[] {
   const cluster = basis.cluster.name;
   const tidy = optional(task("tidy", "remove staged files and old backups", { keep: basis.keepBackups }));
-  const letGo = [...holdKured(basis, false), task("unlock", "release the lock")].map(optional);
+  const letGo = [...holdKured(basis, false), task("unlock", "release the lock")].map((one) =>
+    // Abandoning must end a run even with the API down. Any other plan that left the lock would block every later run.
+    phase === "release" ? optional(one) : one,
+  );
   return [
     ...stage({ id: "verify", phase, title: "Verify", limit: 1 }, [
       [cluster, verify ? [task("verify", "verify versions and workloads", verify)] : []],

@@ -1,8 +1,9 @@
-import { isOlder } from "../../facts/version.ts";
+import { isOlder, minorOf } from "../../facts/version.ts";
 import { committed, optional, SIDE_BY_SIDE, stage, type Task, task } from "../../planning/build.ts";
 import type { Round } from "../../planning/hops.ts";
 import type { Plan, Stage } from "../../planning/plan.ts";
-import { type Basis, controlPlanesOf, needs, type PlannedNode, workersOf } from "./basis.ts";
+import { type Basis, binariesFor, controlPlanesOf, needs, type PlannedNode, workersOf } from "./basis.ts";
+import { flagsToDrop } from "./migrations.ts";
 import { closing, controlPlaneGate, holdKured, kubeletStages, lockStage, planOf, quorumGate } from "./plan-parts.ts";
 
 /** The upgrade, in the order of https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-upgrade/ */
@@ -28,7 +29,7 @@ export function upgradePlan(basis: Basis): Plan {
 
 export function rehearsalOf(basis: Basis): { staging: Plan; cleanUp: Plan } {
   const head = { from: basis.from, to: basis.to, hops: [] };
-  const tidy = task("tidy", "remove staged files and images", { keep: basis.keepBackups, images: true });
+  const tidy = task("tidy", "remove staged files and images", { keep: basis.keepBackups, rehearsal: true });
   return {
     staging: planOf(basis, { ...head, purpose: "upgrade", serial: 0 }, stagingStage(basis)),
     cleanUp: planOf(
@@ -56,11 +57,18 @@ function staging(basis: Basis, node: PlannedNode): Task[] {
   const packaged = node.install === "binary" || !swaps.length ? [] : [node.kubelet, ...swaps];
   return [
     ...[...new Set([...wanted, ...swaps])].flatMap((version) => {
-      const whole = node.install === "binary" && swaps.includes(version);
-      const names = whole ? ["kubeadm", "kubelet", "kubectl"] : ["kubeadm"];
+      const parts = {
+        kubelet: swaps.includes(version),
+        controlPlane: !!node.controlPlane && hops.includes(version),
+        coreDns: node === basis.nodes[0] && version === hops[0] && !basis.foreignAddons.includes("coredns"),
+      };
+      const names = binariesFor(node.install === "binary", parts.kubelet);
       return [
         task("stage-binaries", `fetch ${version} binaries`, { version, names }, version),
         task("stage-images", `pull ${version} images`, { version }, version),
+        ...(parts.kubelet || parts.controlPlane
+          ? [task("dry-start", `dry-start ${version}`, { version, ...parts }, version)]
+          : []),
       ];
     }),
     ...packaged.map((version) => task("stage-packages", `download ${version} packages`, { version }, version)),
@@ -111,10 +119,15 @@ function controlPlane(basis: Basis, version: string): Stage[] {
       : upgradeNode(version);
     return [node.name, [quorumGate(), ...committed(kubeadm, controlPlaneGate(version))]];
   });
+  // kubeadm 1.29 takes admin.conf out of system:masters, and gives its rights back through a binding.
+  const adminConf =
+    minorOf(version) === 29 && minorOf(basis.applied) < 29
+      ? [task("gate-admin-conf", "check that the new admin.conf has its rights")]
+      : [];
   return [
     ...stage({ ...shape, id: `control-plane-${version}` }, lanes),
     ...stage({ ...shape, id: `addons-${version}` }, [
-      [basis.cluster.name, [task("gate-addons", "wait for kube-proxy and CoreDNS", { version })]],
+      [basis.cluster.name, [...adminConf, task("gate-addons", "wait for kube-proxy and CoreDNS", { version })]],
     ]),
   ];
 }
@@ -130,6 +143,10 @@ function kubelets(basis: Basis, { hops, kubelets: version }: Round): Stage[] {
   const configure = task("kubeadm", "write the kubelet's config", { version, command: "kubelet-config" });
   const wasHopped = (node: PlannedNode): boolean =>
     hops.includes(version) && isOlder(node.controlPlane ?? version, version);
+  const dropFlags = ({ deadFlags }: PlannedNode): Task[] => {
+    const names = flagsToDrop(deadFlags, version);
+    return names.length ? [task("drop-flags", `drop the kubelet's --${names.join(" and --")}`, { names })] : [];
+  };
   return kubeletStages(
     basis,
     { id: `kubelets-${version}`, phase: "nodes", title: `to ${version}` },
@@ -139,7 +156,10 @@ function kubelets(basis: Basis, { hops, kubelets: version }: Round): Stage[] {
         node,
         version,
         controlPlane: version,
-        before: node.controlPlane ? (wasHopped(node) ? [] : [configure]) : [upgradeNode(version)],
+        before: [
+          ...(node.controlPlane ? (wasHopped(node) ? [] : [configure]) : [upgradeNode(version)]),
+          ...dropFlags(node),
+        ],
         change: task("swap", `swap in the ${version} kubelet`, { version }),
       })),
   );

@@ -3,12 +3,13 @@ import type { ClusterConfig } from "../../config/config.ts";
 import type { NodeFacts } from "../../facts/node.ts";
 import { isCordonedByOthers } from "../../facts/node.ts";
 import { isOlder, newest, oldest, type WantedVersion } from "../../facts/version.ts";
-import { BINARIES, type Releases } from "../../hosts/releases.ts";
+import type { Releases } from "../../hosts/releases.ts";
 import { hopsTo, minorsBetween, roundsOf } from "../../planning/hops.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
 import { resolveRelease } from "../releases.ts";
-import type { Basis, PlannedNode } from "./basis.ts";
+import { type Basis, binariesFor, type PlannedNode } from "./basis.ts";
 import { type KubeadmFacts, machineOf, proxyVersion } from "./facts.ts";
+import { DEAD_FLAG_NAMES } from "./migrations.ts";
 
 /** A worker that is down, skipped or not Linux. */
 export const isLeftOut = (facts: KubeadmFacts, node: NodeFacts): boolean =>
@@ -22,6 +23,7 @@ export function plannedNode(facts: KubeadmFacts, node: NodeFacts): PlannedNode {
     arch: node.arch,
     install: machine?.install ?? "binary",
     criSocket: node.annotations["kubeadm.alpha.kubernetes.io/cri-socket"] ?? (machine?.criSocket || undefined),
+    deadFlags: DEAD_FLAG_NAMES.filter((name) => machine?.kubeletFlags.includes(name)),
     kubelet: node.version,
     controlPlane: machine?.controlPlane ?? (node.controlPlane ? facts.configured : undefined),
   };
@@ -45,8 +47,9 @@ export async function checksumsFor(
   const whole = nodes.some(({ install }) => install === "binary");
   const wanted = [...versions].flatMap((version) =>
     [...new Set(nodes.map(({ arch }) => arch))].flatMap((arch) =>
-      BINARIES.filter(
-        (binary) => binary === "kubeadm" || (whole && rounds.some(({ kubelets }) => kubelets === version)),
+      binariesFor(
+        whole,
+        rounds.some(({ kubelets }) => kubelets === version),
       ).map((binary) => ({ version, arch, binary })),
     ),
   );

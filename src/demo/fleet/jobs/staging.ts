@@ -35,6 +35,17 @@ export const stagingPrograms: Record<string, Program> = {
     shell.machine.directories.set(directory, { holds: "images" });
   }),
 
+  // A kubelet fault stands for what only a real start shows, so the dry start passes it.
+  "dry-start": program(
+    release.extend({ kubelet: z.boolean() }),
+    function* ({ machine }, { directory, version, kubelet }) {
+      const { names } = sealed(machine, posix.join(directory, "..", version), "binaries");
+      if (kubelet && !names.includes("kubelet")) throw new Exit("kubelet: No such file or directory");
+      yield SECOND;
+      machine.directories.set(directory, { holds: "verdict" });
+    },
+  ),
+
   "stage-packages": program(
     release.extend({ manager: z.string() }),
     function* ({ machine }, { directory, version, manager }) {

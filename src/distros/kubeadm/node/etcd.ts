@@ -5,16 +5,16 @@ import { seal } from "../../../hosts/sealed.ts";
 import { type Script, sh } from "../../../runtime/shell.ts";
 import { STATIC_PODS } from "./static-pods.ts";
 
-/**
- * Shell: `etcdctl` as the API server's own client, so that stacked and external etcd are reached alike, and `etcdutl`,
- * which images before 3.6 may lack and whose work their etcdctl still does.
- */
-export const etcdTools = ({ etcdTools: tools }: Layout): Script => sh`${STATIC_PODS}
+/** Shell: `etcdctl` as the API server's own client, so that stacked and external etcd are reached alike. Needs `flag`. */
+export const etcdClient = (binary: string | Script): Script => sh`
 export ETCDCTL_API=3
 etcdctl() {
-  ${tools}/etcdctl --endpoints "\${endpoints:-$(flag kube-apiserver etcd-servers)}" --cacert "$(flag kube-apiserver etcd-cafile)" \
+  ${binary} --endpoints "\${endpoints:-$(flag kube-apiserver etcd-servers)}" --cacert "$(flag kube-apiserver etcd-cafile)" \
     --cert "$(flag kube-apiserver etcd-certfile)" --key "$(flag kube-apiserver etcd-keyfile)" "$@"
-}
+}`;
+
+/** Shell: the staged `etcdctl`, and `etcdutl`, which images before 3.6 may lack and whose work their etcdctl still does. */
+export const etcdTools = ({ etcdTools: tools }: Layout): Script => sh`${STATIC_PODS}${etcdClient(`${tools}/etcdctl`)}
 etcdutl() { if [[ -x ${tools}/etcdutl ]]; then ${tools}/etcdutl "$@"; else ${tools}/etcdctl "$@"; fi; }
 members() { etcdctl member list | awk -F', ' '{ print $3 "=" $4 }' | sort; }`;
 

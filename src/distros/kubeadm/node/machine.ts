@@ -3,6 +3,7 @@ import { imageVersion, oldest } from "../../../facts/version.ts";
 import type { ApiLogin } from "../../../hosts/access.ts";
 import type { Query } from "../../../hosts/host.ts";
 import { PATH_OF, versionField } from "../../../hosts/kubelet.ts";
+import { KUBELET_FLAGS } from "../../../hosts/kubelet-flags.ts";
 import { DETECT_INSTALL, installSchema } from "../../../hosts/packages.ts";
 import { sh } from "../../../runtime/shell.ts";
 import { STATIC_PODS } from "./static-pods.ts";
@@ -40,6 +41,11 @@ const machineSchema = z
     install: installSchema,
     kubelet: versionField,
     kubeletConfig: z.string(),
+    /** The names of the flags in the kubelet's unit and environment files. */
+    kubeletFlags: z
+      .string()
+      .default("")
+      .transform((text) => text.split("\n")),
     criSocket: z.string(),
     /** Those of the programs that jobs use which the node lacks. */
     lacks: z.string().transform((text) => text.split(/\s+/).filter(Boolean)),
@@ -56,7 +62,8 @@ export type Machine = z.infer<typeof machineSchema>;
 export const machine = (patches: string | undefined): Query<Machine> => ({
   kind: "machine",
   params: { patches },
-  script: sh`${STATIC_PODS}${PATH_OF}${MANIFEST_FIELDS}
+  script: sh`${STATIC_PODS}${PATH_OF}${KUBELET_FLAGS}${MANIFEST_FIELDS}
+field kubeletFlags "$(cat $(flag_files) | grep -v '^\s*#' | grep -oE -- '--[a-z0-9-]+' | cut -c3- | sort -u)"
 field hostname "$(uname -n)"
 field machineId "$(cat /etc/machine-id)"
 field install "$(${DETECT_INSTALL})"

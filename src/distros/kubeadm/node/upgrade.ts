@@ -49,6 +49,7 @@ ${kubeadm} config images list --config kubeadm.yaml | grep -vE ${`/(${unused.joi
 for image in $(cat list.new); do
   has_image "$image" && continue
   echo "Pulling $image"
+  echo "$image" >>pulled
   if command -v crictl >/dev/null; then pull_image "$image"; else ${kubeadm} config images pull --config kubeadm.yaml; fi
 done
 mv list.new list`,

@@ -4,10 +4,11 @@ import type { Host } from "../../../hosts/host.ts";
 import { damage } from "../../../hosts/sealed.ts";
 import { findSystemConfig } from "../../../kube/system.ts";
 import { MINUTE, SECOND } from "../../../runtime/clock.ts";
+import { UpkeelError } from "../../../runtime/errors.ts";
 import { NotYet } from "../../../runtime/wait.ts";
 import { jobAction } from "../../../steps/job.ts";
 import { backUp, type Extras } from "../node/backup.ts";
-import { SNAPSHOT_FILES, snapshotEtcd } from "../node/etcd.ts";
+import { etcdHealth, SNAPSHOT_FILES, snapshotEtcd } from "../node/etcd.ts";
 import { machine } from "../node/machine.ts";
 import { ownSettings } from "../own-settings.ts";
 import type { Kit } from "./kit.ts";
@@ -45,6 +46,11 @@ export function backupHandlers({ site, basis, layout, node }: Kit): Handlers {
 
     snapshot: jobAction(site, {
       timeoutMs,
+      async prepare(host) {
+        const { members } = await host.read(etcdHealth(layout));
+        if (!members.some(({ healthy }) => healthy))
+          throw new UpkeelError("etcd-away", "etcd does not answer", { transient: true });
+      },
       job: (_, context) => snapshotEtcd(layout, nameOf(context)),
       fault: snapshotDamage,
     }),

@@ -3,12 +3,14 @@ import type { Gate, Handlers } from "../../../engine/handler.ts";
 import { PATIENCE } from "../../../engine/step.ts";
 import { imageVersion } from "../../../facts/version.ts";
 import { shortfall } from "../../../facts/workload.ts";
+import { find } from "../../../kube/calls.ts";
 import { findLease } from "../../../kube/leases.ts";
 import { findWorkload } from "../../../kube/workloads.ts";
 import { MINUTE, SECOND } from "../../../runtime/clock.ts";
 import { holdingStill, NotYet } from "../../../runtime/wait.ts";
 import { listed } from "../../../runtime/words.ts";
 import { baselineOf } from "../../../steps/workloads.ts";
+import { controlPlanesOf } from "../basis.ts";
 import { controlPlaneHealth } from "../node/control-plane.ts";
 import { etcdHealth, type Member } from "../node/etcd.ts";
 import { type Kit, versionOf } from "./kit.ts";
@@ -24,19 +26,34 @@ const describeSick = (members: readonly Member[]): NotYet =>
     ) || "etcd does not answer",
   );
 
-/** Under three members no node can be spared, and the card has said so. Then all must at least be healthy now. */
+/**
+ * Passes when etcd keeps its quorum without the node, and another API server is ready. Under three members no node can be
+ * spared, and the card has said so. Then all must at least be healthy now.
+ */
 const quorumGate =
-  ({ site, layout }: Kit): Gate =>
-  (context) =>
-    context.wait(
-      { what: `etcd to be able to spare ${context.step.target}`, timeoutMs: PATIENCE, everyMs: SECOND },
-      async () => {
-        const { members, own } = await site.host(context.step.target).read(etcdHealth(layout));
-        const others = members.filter((member) => member.healthy && !isOwn(member, own));
-        const allWell = members.length > 0 && members.every(({ healthy }) => healthy);
-        return allWell || others.length > members.length / 2 ? undefined : describeSick(members);
-      },
+  ({ site, layout, basis }: Kit): Gate =>
+  (context) => {
+    const { target } = context.step;
+    const peers = controlPlanesOf(basis).filter(({ name }) => name !== target);
+    async function look(): Promise<undefined | NotYet> {
+      const { members, own } = await site.host(target).read(etcdHealth(layout));
+      const others = members.filter((member) => member.healthy && !isOwn(member, own));
+      const allWell = members.length > 0 && members.every(({ healthy }) => healthy);
+      if (!allWell && others.length <= members.length / 2) return describeSick(members);
+      for (const { name } of peers) {
+        const health = await site
+          .host(name)
+          .read(controlPlaneHealth(layout, name))
+          .catch(() => undefined);
+        if (health?.readyz === "ok") return undefined;
+      }
+      return peers.length ? new NotYet("no other API server is ready") : undefined;
+    }
+    return context.wait(
+      { what: `the control plane to be able to spare ${target}`, timeoutMs: PATIENCE, everyMs: SECOND },
+      look,
     );
+  };
 
 /**
  * Passes when the node's static pods have kept their processes for a while, its API server is ready on the version,
@@ -113,8 +130,17 @@ const addonGate =
       },
     );
 
+const adminConfGate =
+  ({ site }: Kit): Gate =>
+  (context) =>
+    context.wait({ what: "the binding kubeadm:cluster-admins", timeoutMs: MINUTE, everyMs: SECOND }, async () => {
+      const path = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/kubeadm:cluster-admins";
+      return (await find(site.api, path, z.object({}))) ? undefined : new NotYet("it does not exist");
+    });
+
 export const gateHandlers = (kit: Kit): Handlers => ({
   "gate-quorum": quorumGate(kit),
   "gate-control-plane": controlPlaneGate(kit),
+  "gate-admin-conf": adminConfGate(kit),
   "gate-addons": addonGate(kit),
 });

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Handlers, StepContext } from "../../../engine/handler.ts";
 import type { Host } from "../../../hosts/host.ts";
 import { kubeletService } from "../../../hosts/kubelet.ts";
+import { serverVersion } from "../../../kube/system.ts";
 import { MINUTE } from "../../../runtime/clock.ts";
 import { jobAction } from "../../../steps/job.ts";
 import { kubeadmTraces } from "../node/machine.ts";
@@ -25,6 +26,8 @@ export const upgradeHandlers = ({ site, basis, layout, node }: Kit): Handlers =>
   kubeadm: jobAction(site, {
     // kubeadm allows each of four static pods five minutes.
     timeoutMs: 25 * MINUTE,
+    // kubeadm gives up at once on an API that is away. This throws a transient error, and so the start waits.
+    prepare: async () => void (await serverVersion(site.api)),
     job(_, context) {
       const [command, version] = [commandOf(context), versionOf(context)];
       const binaries = command === "apply-older" ? `${layout.backup(0)}/bin` : layout.staged(version);

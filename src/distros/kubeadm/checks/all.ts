@@ -1,0 +1,25 @@
+import type { Check } from "../../../checks/check.ts";
+import { access } from "./access.ts";
+import { certificates } from "./certificates.ts";
+import { etcd } from "./etcd.ts";
+import { machines, space } from "./machines.ts";
+import { manifests } from "./manifests.ts";
+import { addons, kubeletSettings } from "./settings.ts";
+import { readiness, shape } from "./shape.ts";
+import { images, repositories } from "./sources.ts";
+import type { Subject } from "./subject.ts";
+
+export const KUBEADM_CHECKS: Check<Subject>[] = [
+  access,
+  readiness,
+  shape,
+  etcd,
+  certificates,
+  manifests,
+  addons,
+  kubeletSettings,
+  space,
+  machines,
+  images,
+  repositories,
+];
