@@ -47,7 +47,11 @@ function listPods(call: Call): ApiResponse {
 
 function configMap({ world: { store } }: Call, name = ""): ApiResponse {
   if (name === "kubeadm-config") {
-    return ok({ data: { ClusterConfiguration: `kubernetesVersion: ${store.version}\netcd:\n  local: {}\n` } });
+    return ok({
+      data: {
+        ClusterConfiguration: `apiVersion: kubeadm.k8s.io/v1beta3\nkubernetesVersion: ${store.version}\netcd:\n  local: {}\n`,
+      },
+    });
   }
   const found = store.tables.configmaps.get(`kube-system/${name}`);
   return one(found, name, (map) => ({ metadata: metadataOf(map), data: map.data }));
