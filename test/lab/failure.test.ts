@@ -1,11 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { textOf } from "../../src/demo/slack/stand-in.ts";
+import { kubeletArgs, REMOVED_GATE } from "./faults.ts";
 import { startCluster } from "./harness/cluster.ts";
 import { APPROVER, allReadyOn, apiVersion, jobsStarted, nodeStates, startTeam } from "./team.ts";
-
-// 1.29 knows this gate and 1.30 does not.
-const REMOVED_GATE = "echo KUBELET_EXTRA_ARGS=--feature-gates=KubeletPodResources=true >/etc/default/kubelet";
-const MEND = ": >/etc/default/kubelet";
 
 test("a kubelet that cannot start fails the run: Roll back reverts it, and Retry finishes a second run", async () => {
   const cluster = await startCluster({
@@ -27,12 +24,12 @@ test("a kubelet that cannot start fails the run: Roll back reverts it, and Retry
 
   // Planted after staging, whose dry start would find it.
   async function upgradeWithFault() {
-    await cluster.on("w1", MEND);
+    await cluster.on("w1", kubeletArgs(""));
     await team.request("1.30.3");
     const staged = team.begins(/baseline/);
     await team.press("Approve");
     await staged;
-    await cluster.on("w1", REMOVED_GATE);
+    await cluster.on("w1", kubeletArgs(REMOVED_GATE));
   }
 
   await upgradeWithFault();
@@ -56,7 +53,7 @@ test("a kubelet that cannot start fails the run: Roll back reverts it, and Retry
   await team.reaches("failed");
   const finished = "SELECT step_id, record::text FROM steps WHERE run_id = 2 AND took_ms IS NOT NULL";
   const [stepsBefore, jobsBefore] = [await team.sql(finished), await jobsStarted(cluster, "w1")];
-  await cluster.on("w1", MEND);
+  await cluster.on("w1", kubeletArgs(""));
   await team.press("Retry");
   await team.leaves("failed");
   await team.reaches("succeeded");
