@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { planSchema } from "../../src/planning/plan.ts";
 import { createRuns } from "../../src/runs/service.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
 import { createLog } from "../../src/runtime/log.ts";
@@ -19,7 +20,7 @@ function longPlan(name) {
     target,
     steps: steps.map((step) => ({ ...step, id: `${target}/${step.id}`, target })),
   });
-  return { ...plan, workers, stages: [first, { ...nodes, lanes: workers.map(laneOf) }, last] };
+  return planSchema.parse({ ...plan, workers, stages: [first, { ...nodes, lanes: workers.map(laneOf) }, last] });
 }
 
 /** Copies run 1's rows of a table for runs 2 to `last`. `changes` holds SQL by column, in which `n` is the new run. */
