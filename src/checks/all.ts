@@ -1,8 +1,22 @@
+import { addons } from "./addons.ts";
+import { badReleases } from "./bad-releases.ts";
 import { budgets } from "./budgets.ts";
 import type { Check } from "./check.ts";
 import { cordons } from "./cordons.ts";
+import { helmReleases } from "./helm-releases.ts";
 import { losses } from "./losses.ts";
+import { owners } from "./owners.ts";
+import { removedApis } from "./removed-apis.ts";
 import type { Subject } from "./subject.ts";
 
 /** The checks that do not depend on the distribution. */
-export const SHARED_CHECKS: Check<Subject>[] = [budgets, losses, cordons];
+export const SHARED_CHECKS: Check<Subject>[] = [
+  budgets,
+  losses,
+  cordons,
+  removedApis,
+  helmReleases,
+  addons,
+  badReleases,
+  owners,
+];

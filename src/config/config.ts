@@ -1,4 +1,5 @@
 import type { WeeklyWindow } from "../windows/weekly.ts";
+import type { DataFile } from "./data-file.ts";
 
 /** upkeel.yaml with every default filled in, every local path absolute, and shared settings copied into each cluster. */
 export interface Config {
@@ -59,4 +60,6 @@ export interface ClusterConfig {
   keepBackups: number;
   /** For external etcd: machines that run a member and have etcdctl. */
   etcdHosts: Address[];
+  /** The operator's additions to the checks' tables: the cluster's own, then the shared ones. */
+  dataFiles: DataFile[];
 }

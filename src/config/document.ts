@@ -1,7 +1,9 @@
 import type { Scalar, YAMLError, YAMLMap } from "yaml";
 import { type Alias, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
+import type { z } from "zod";
 import { UpkeelError } from "../runtime/errors.ts";
 
+export const MAX_BYTES = 1024 * 1024;
 const MAX_VALUES = 200_000;
 const MAX_VALUE_LENGTH = 1024;
 const MAX_DEPTH = 20;
@@ -32,7 +34,7 @@ export function configError(file: string, line: number, path: Path, problem: str
 }
 
 /** The line of a key, or of the nearest section around it that the file has. */
-export const lineOf = (root: Place, path: Path): number =>
+const lineOf = (root: Place, path: Path): number =>
   path.reduce((place, part) => place.inside.get(part) ?? (typeof part === "number" ? place : leaf(place)), root).line;
 
 const leaf = ({ line }: Place): Place => ({ line, inside: new Map() });
@@ -134,4 +136,21 @@ export function readDocument(saved: string, file: string): Place & { data: unkno
     return { line, inside: new Map(), data: isScalar(node) ? scalar(node, line, path) : undefined };
   }
   return read(document.contents, 1, [], 0);
+}
+
+/** As in Compose, top-level keys that start with `x-` are a place for anchors. */
+export function withoutExtensions(data: unknown): unknown {
+  if (!(data instanceof Object) || Array.isArray(data)) return data;
+  return Object.fromEntries(Object.entries(data).filter(([key]) => !key.startsWith("x-")));
+}
+
+/** An unknown key comes first, because a misspelt key also shows up as a missing one. */
+export function firstFault(issues: z.core.$ZodIssue[], document: Place, file: string): UpkeelError {
+  const faults = issues.map((issue) => {
+    const unknown = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
+    const path = [...issue.path, ...unknown];
+    return { path, line: lineOf(document, path), message: issue.message, rank: unknown.length ? 0 : 1 };
+  });
+  const first = faults.reduce((a, b) => ((b.rank - a.rank || b.line - a.line) < 0 ? b : a));
+  return configError(file, first.line, first.path, first.message);
 }

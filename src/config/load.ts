@@ -2,13 +2,10 @@ import { createReadStream } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
-import type { z } from "zod";
 import { messageOf, UpkeelError } from "../runtime/errors.ts";
 import type { ClusterConfig, Config, SshConfig } from "./config.ts";
-import { configError, lineOf, type Place, readDocument } from "./document.ts";
+import { configError, firstFault, MAX_BYTES, readDocument, withoutExtensions } from "./document.ts";
 import { type ConfigFile, fileSchema } from "./schema.ts";
-
-const MAX_BYTES = 1024 * 1024;
 
 /** Throws "no-config" when there is no such file, and "bad-config" for every other fault. */
 export async function loadConfig(path: string, env: Record<string, string | undefined>): Promise<Config> {
@@ -22,7 +19,7 @@ export async function loadConfig(path: string, env: Record<string, string | unde
   return parseConfig(bytes.toString(), { file: path, home: env.HOME || homedir() });
 }
 
-/** `file` is named in messages, and relative paths start from its directory. */
+/** `file` is named in messages, and relative paths start from its directory. The data files that it names are read. */
 export function parseConfig(text: string, { file, home }: { file: string; home: string }): Config {
   if (Buffer.byteLength(text) > MAX_BYTES) throw configError(file, 1, [], "The file is over the limit of 1 MiB.");
   const document = readDocument(text, file);
@@ -37,6 +34,7 @@ export function parseConfig(text: string, { file, home }: { file: string; home: 
         name,
         channel: channel ?? parsed.data.slack.channel,
         breakGlass: breakGlass ?? parsed.data.breakGlass,
+        dataFiles: [...new Set([...rest.dataFiles, ...parsed.data.dataFiles])],
         ssh: resolveSsh(ssh, parsed.data.ssh, home),
         nodes: byName(Object.entries(nodes)),
         drainTimeoutMs: drainTimeout,
@@ -45,23 +43,6 @@ export function parseConfig(text: string, { file, home }: { file: string; home: 
     ];
   });
   return { slack: parsed.data.slack, clusters: byName(clusters) };
-}
-
-/** As in Compose, top-level keys that start with `x-` are a place for anchors. */
-function withoutExtensions(data: unknown): unknown {
-  if (!(data instanceof Object) || Array.isArray(data)) return data;
-  return Object.fromEntries(Object.entries(data).filter(([key]) => !key.startsWith("x-")));
-}
-
-/** An unknown key comes first, because a misspelt key also shows up as a missing one. */
-function firstFault(issues: z.core.$ZodIssue[], document: Place, file: string): UpkeelError {
-  const faults = issues.map((issue) => {
-    const unknown = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
-    const path = [...issue.path, ...unknown];
-    return { path, line: lineOf(document, path), message: issue.message, rank: unknown.length ? 0 : 1 };
-  });
-  const first = faults.reduce((a, b) => ((b.rank - a.rank || b.line - a.line) < 0 ? b : a));
-  return configError(file, first.line, first.path, first.message);
 }
 
 function resolveSsh(own: ConfigFile["ssh"], shared: ConfigFile["ssh"], home: string): SshConfig {

@@ -19,6 +19,7 @@ function printCluster({ name: _name, drainTimeoutMs, etcdHosts, ...cluster }: Cl
     releases: "url" in releases ? withoutCredentials(releases.url) : releases.directory,
     maxUnavailable: "percent" in maxUnavailable ? `${maxUnavailable.percent}%` : maxUnavailable.nodes,
     drainTimeout: drainTimeoutMs % MINUTE ? `${drainTimeoutMs / SECOND}s` : `${drainTimeoutMs / MINUTE}m`,
+    dataFiles: cluster.dataFiles.map(({ path }) => path),
     etcd: { hosts: etcdHosts.map(formatAddress) },
   };
 }

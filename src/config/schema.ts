@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { type DataFile, readDataFile } from "./data-file.ts";
 import { list, named, Problem, quoted, section, value } from "./shapes.ts";
 import * as values from "./values.ts";
 import { weeklyWindow } from "./window.ts";
@@ -36,14 +37,23 @@ const node = section({
   skip: values.flag.default(false),
 });
 
-const cluster = (origin: values.Origin) =>
+/** Each file is read once, however many clusters name it. */
+function dataFileList(origin: values.Origin) {
+  const read = new Map<string, DataFile | Problem>();
+  const file = value("a path", (typed) => {
+    const path = values.readPath(typed, origin);
+    if (typeof path !== "string") return path;
+    if (!read.has(path)) read.set(path, readDataFile(path));
+    return read.get(path);
+  });
+  return list(file, "a list of paths", 20).default([]);
+}
+
+const cluster = (origin: values.Origin, dataFiles: ReturnType<typeof dataFileList>) =>
   section({
     channel: values.channel.optional(),
     hosts: addresses.default([]),
-    distribution: values
-      .matching(/^[a-z][\w-]{0,31}$/i, "the name of a distribution")
-      .transform((name) => name.toLowerCase())
-      .optional(),
+    distribution: values.distribution.optional(),
     kubeconfig: values.localPath(origin).optional(),
     ssh: ssh(origin),
     nodes: named(nodeName, node, "a section for each node, under its name").default({}),
@@ -60,6 +70,7 @@ const cluster = (origin: values.Origin) =>
     patches: values.nodePath.optional(),
     keepBackups: values.integer(1, 100).default(3),
     etcd: section({ hosts: addresses.default([]) }),
+    dataFiles,
   }).superRefine(checkCluster);
 
 interface Access {
@@ -99,13 +110,17 @@ function checkCluster(cluster: Access, context: z.RefinementCtx): void {
 }
 
 /** upkeel.yaml as it is written: shared settings are not yet copied into the clusters. */
-export const fileSchema = (origin: values.Origin) =>
-  section({
+export function fileSchema(origin: values.Origin) {
+  const dataFiles = dataFileList(origin);
+  const clusters = named(clusterName, cluster(origin, dataFiles), "a section for each cluster, under its name");
+  return section({
     slack: section({ channel: values.channel, command: values.command.default("/upgrade") }),
     ssh: ssh(origin),
     breakGlass: values.flag.default(true),
-    clusters: named(clusterName, cluster(origin), "a section for each cluster, under its name").superRefine(checkNames),
+    dataFiles,
+    clusters: clusters.superRefine(checkNames),
   });
+}
 
 function checkNames(clusters: Record<string, unknown>, context: z.RefinementCtx): void {
   const names = Object.keys(clusters);

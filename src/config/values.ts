@@ -41,6 +41,10 @@ export const command = value("a slash command such as /upgrade", (typed) =>
   /^\/?[\w-]{1,31}$/.test(typed) ? typed.toLowerCase().replace(/^\/?/, "/") : undefined,
 );
 
+export const distribution = value("the name of a distribution", (typed) =>
+  /^[a-z][\w-]{0,31}$/i.test(typed) ? typed.toLowerCase() : undefined,
+);
+
 export const port = integer(1, 65535);
 export const user = value("a user name", readUser);
 export const host = value("a host name or an IP address, with no user or port", readHost);
@@ -55,7 +59,7 @@ export const variableName = value("the name of an environment variable", (typed)
     : new Problem("This needs the name of an environment variable, in capitals, such as SSH_PASSPHRASE."),
 );
 
-function readPath(typed: string, { directory, home }: Origin): string | Problem | undefined {
+export function readPath(typed: string, { directory, home }: Origin): string | Problem | undefined {
   if (/\p{Cc}|^-----/u.test(typed)) return new Problem("This needs the path of a file, not its contents.");
   if (/\$[{A-Z]|^~[^/]/.test(typed)) return new Problem("Variables and ~user are not expanded. Use ~/ or a full path.");
   if (/^#|^$/.test(typed)) return undefined;

@@ -52,6 +52,7 @@ test("a minimal file gets every default", () => {
         deleteBarePods: false,
         keepBackups: 3,
         etcdHosts: [],
+        dataFiles: [],
       },
     },
   });

@@ -100,5 +100,8 @@ export const READS: Route[] = [
     ({ world }) => ok({ metadata: { name: "kube-system", uid: world.id, resourceVersion: "1" } }),
   ],
   [/\/clusterrolebindings\/kubeadm:cluster-admins$/, () => ok({})],
+  [/^\/api\/v1\/(secrets|configmaps)$/, () => ok({ items: [] })],
+  [/^\/apis\/upgrade\.cattle\.io\//, ({ path }) => notFound(path)],
+  [/^\/metrics$/, () => ok("apiserver_tls_handshake_errors_total 0\n")],
   [/^\/version$/, ({ server }) => ok({ gitVersion: server })],
 ];
