@@ -12,7 +12,6 @@ test("a healthy cluster with three control planes has no findings", async () => 
 
 test.each([
   ["pdb-blocks-drain", "blocker", "default/web (3 of 3", { workloads: [{ ...WEB, minAvailable: 3 }] }],
-  ["pdb-closed-now", "warning", "default/web (0 of 3", { workloads: [{ ...WEB, crashing: true }] }],
   ["bare-pods", "blocker", "default/debug", { pods: debug }],
   ["bare-pods", "warning", "default/debug", { pods: debug, config: "deleteBarePods: true" }],
   ["drain-refused-local-storage", "warning", "3 pods: default/cache", { workloads: [cache] }],
@@ -50,6 +49,13 @@ test.each([
   ["for a bot in another cluster", { workloads: [{ ...DB, persistent: false }], whereabouts: inPod("db.default") }, []],
 ])("nothing is said to be at risk %s", async (_, spec, others) => {
   expect(Object.keys(await rig(spec).findings()).toSorted()).toEqual(["api-gap", ...others]);
+});
+
+test("a budget that is closed only while its pods start is a warning", async () => {
+  const { faults, findings } = rig({ workloads: [] });
+  faults.addWorkload(WEB);
+  const summary = expect.stringContaining("default/web (0 of 3");
+  expect((await findings())["pdb-closed-now"]).toMatchObject({ severity: "warning", summary });
 });
 
 test("an approval accepts emptyDir data, and a bare pod only where the config allows it", async () => {

@@ -36,9 +36,7 @@ test("prod is upgraded once someone other than the requester approves", async ()
   await type("prod v1.30.9");
   expect(await reaches("needs approval")).toContain("emptyDir data of 2 pods");
   await press("Approve", REQUESTER);
-  expect(
-    textOf(await slack.until(() => slack.ephemerals(REQUESTER).find((one) => /approve/i.test(textOf(one))))),
-  ).toMatch(/own|you asked|requester/i);
+  await told("someone else must approve it");
   await press("Approve");
   await reaches("succeeded");
   await type("prod v1.30.9");

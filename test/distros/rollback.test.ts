@@ -119,6 +119,8 @@ test("a node that does not answer refuses both routes, until it is confirmed off
   await world.clock.sleep(MINUTE);
   const refusal = { unreachable: ["w3"], refused: expect.stringContaining("No answer from w3") };
   expect(await world.run.routes()).toMatchObject([refusal, refusal]);
+  // Long enough for the restored cluster to notice that the node is gone.
+  world.when(isJob("start-node", "w1"), () => world.clock.sleep(MINUTE), "before");
   await world.run.rollBack("restore", ["w3"]);
   expect(world.versions()).toEqual({ kubelets: [OLD, undefined], apiServers: [OLD] });
 });

@@ -24,7 +24,7 @@ afterAll(async () => {
 
 async function open() {
   const chat = await openChat(browser, /http:\/\/127\.0\.0\.1:\d+\//.exec(printed)[0]);
-  chat.page.setDefaultTimeout(120_000);
+  chat.page.setDefaultTimeout(75_000);
   onTestFinished(async () => {
     await chat.page.close();
     expect(chat.errors).toEqual([]);
@@ -38,7 +38,7 @@ test("prod is upgraded once a second person approves", async () => {
   await press("/upgrade prod v1.30.9");
   await sees("Drains will lose the emptyDir data of 2 pods");
   await press("Approve");
-  await sees("Only visible to you");
+  await sees("someone else must approve it");
   expect(await channel.innerText()).toContain("Needs approval");
   await actAs("approver");
   await press("Approve");

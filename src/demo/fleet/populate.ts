@@ -7,6 +7,8 @@ import type { World } from "./world.ts";
 
 export const SHARED_KUBELET_SETTINGS = { kind: "KubeletConfiguration", cgroupDriver: "systemd" };
 
+const COREFILE = ".:53 {\n  errors\n  kubernetes cluster.local\n  forward . /etc/resolv.conf\n}\n";
+
 export const addonImage = (name: string, version: string): string =>
   name === "kube-proxy"
     ? `registry.k8s.io/kube-proxy:${version}`
@@ -86,7 +88,7 @@ export function populate(world: World, spec: ClusterSpec): void {
   }
   config("kubelet-config", { kubelet: JSON.stringify(SHARED_KUBELET_SETTINGS) });
   for (const name of spec.addons ?? ["kube-proxy", "coredns"]) {
-    config(name);
+    config(name, name === "coredns" ? { Corefile: COREFILE } : {});
     addAddon(store, name);
   }
   for (const workload of spec.workloads ?? []) addWorkload(store, workload);
