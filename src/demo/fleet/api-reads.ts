@@ -100,8 +100,9 @@ export const READS: Route[] = [
     ({ world }) => ok({ metadata: { name: "kube-system", uid: world.id, resourceVersion: "1" } }),
   ],
   [/\/clusterrolebindings\/kubeadm:cluster-admins$/, () => ok({})],
-  [/^\/api\/v1\/(secrets|configmaps)$/, () => ok({ items: [] })],
-  [/^\/apis\/upgrade\.cattle\.io\//, ({ path }) => notFound(path)],
+  [/^\/api\/v1\/(secrets|configmaps|persistentvolumes|namespaces)$/, () => ok({ items: [] })],
+  [/^\/apis\/admissionregistration\.k8s\.io\/v1\/\w+webhookconfigurations$/, () => ok({ items: [] })],
+  [/^\/apis\/(upgrade\.cattle|ceph\.rook|postgresql\.cnpg|longhorn)\.io\//, ({ path }) => notFound(path)],
   [/^\/metrics$/, () => ok("apiserver_tls_handshake_errors_total 0\n")],
   [/^\/version$/, ({ server }) => ok({ gitVersion: server })],
 ];
