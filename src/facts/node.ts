@@ -1,3 +1,5 @@
+import type { Amounts, Taint } from "./needs.ts";
+
 export interface NodeFacts {
   name: string;
   resourceVersion: string;
@@ -10,6 +12,11 @@ export interface NodeFacts {
   cordoned: boolean;
   /** Has a taint that keeps ordinary pods away, cordons aside. */
   tainted: boolean;
+  /** Those that bar a pod which does not tolerate them. */
+  taints: Taint[];
+  /** Absent until the kubelet has reported. */
+  allocatable?: Amounts;
+  labels: Record<string, string>;
   address: string;
   os: string;
   arch: string;

@@ -1,3 +1,5 @@
+import type { Needs } from "./needs.ts";
+
 export interface Pod {
   namespace: string;
   name: string;
@@ -8,11 +10,17 @@ export interface Pod {
   /** A Deployment stands in for its ReplicaSets, and `Node` owns a static pod. Absent for a bare pod. */
   owner?: { kind: string; name: string };
   ready: boolean;
+  /** In the phase `Pending`, where no budget protects it. */
+  pending: boolean;
   finished: boolean;
   terminating: boolean;
   toleratesCordon: boolean;
   emptyDir: boolean;
   persistent: boolean;
+  /** The names of its PersistentVolumeClaims. */
+  claims: string[];
+  /** One object for all the pods of a list that ask for the same. */
+  needs: Needs;
   restarts: number;
   /** When one of its containers last ended. */
   restartedAt?: number;

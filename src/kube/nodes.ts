@@ -3,16 +3,18 @@ import type { NodeFacts } from "../facts/node.ts";
 import { versionIn } from "../facts/version.ts";
 import type { KubeApi } from "./api.ts";
 import { conditions, find, list, metadata, send } from "./calls.ts";
+import { amounts } from "./quantity.ts";
 
 const node = z
   .object({
     metadata,
     spec: z.object({
       unschedulable: z.boolean().default(false),
-      taints: z.array(z.object({ key: z.string(), effect: z.string() })).default([]),
+      taints: z.array(z.object({ key: z.string(), value: z.string().default(""), effect: z.string() })).default([]),
     }),
     status: z.object({
       conditions,
+      allocatable: amounts.optional(),
       addresses: z.array(z.object({ type: z.string(), address: z.string() })).default([]),
       nodeInfo: z.object({
         kubeletVersion: z.string(),
@@ -24,6 +26,7 @@ const node = z
   })
   .transform(({ metadata, spec, status }): NodeFacts => {
     const addressOf = (wanted: string) => status.addresses.find(({ type }) => type === wanted)?.address;
+    const taints = spec.taints.filter(({ effect }) => effect !== "PreferNoSchedule");
     return {
       name: metadata.name,
       resourceVersion: metadata.resourceVersion,
@@ -37,9 +40,10 @@ const node = z
         )
         .map(({ type, status, message }) => `${type}=${status} (${message})`),
       cordoned: spec.unschedulable,
-      tainted: spec.taints.some(
-        ({ key, effect }) => effect !== "PreferNoSchedule" && !key.startsWith("node.kubernetes.io/"),
-      ),
+      tainted: taints.some(({ key }) => !key.startsWith("node.kubernetes.io/")),
+      taints,
+      allocatable: status.allocatable,
+      labels: metadata.labels,
       address: addressOf("InternalIP") ?? addressOf("ExternalIP") ?? metadata.name,
       os: status.nodeInfo.operatingSystem,
       arch: status.nodeInfo.architecture,

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { CORDON_TAINT, type Needs, tolerates } from "../facts/needs.ts";
 import type { Pod } from "../facts/pod.ts";
 import type { ApiRequest, KubeApi } from "./api.ts";
 import { conditions, list, metadata, refusal, refusalText } from "./calls.ts";
+import { needsOf, schedulingSpec } from "./needs.ts";
 
 const containers = z
   .array(
@@ -25,15 +27,16 @@ function ownerOf({ ownerReferences, labels, annotations }: z.infer<typeof metada
   return owner && { kind: owner.kind, name: owner.name };
 }
 
+const claim = z.object({ claimName: z.string().optional() });
+
 const pod = z
   .object({
     metadata,
-    spec: z.object({
+    spec: schedulingSpec.extend({
       nodeName: z.string().optional(),
       volumes: z
-        .array(z.object({ emptyDir: z.unknown(), persistentVolumeClaim: z.unknown(), hostPath: z.unknown() }).partial())
+        .array(z.object({ emptyDir: z.unknown(), persistentVolumeClaim: claim, hostPath: z.unknown() }).partial())
         .default([]),
-      tolerations: z.array(z.object({ key: z.string(), effect: z.string() }).partial()).default([]),
     }),
     status: z.object({
       phase: z.string(),
@@ -47,6 +50,7 @@ const pod = z
     const all = [...status.initContainerStatuses, ...status.containerStatuses];
     const waiting = all.find(({ state }) => state?.waiting)?.state?.waiting;
     const ends = all.flatMap(({ lastState }) => lastState?.terminated?.finishedAt ?? []).map(Date.parse);
+    const needs = needsOf(spec, metadata.namespace);
     return {
       namespace: metadata.namespace,
       name: metadata.name,
@@ -56,14 +60,14 @@ const pod = z
       labels: metadata.labels,
       owner: ownerOf(metadata),
       ready: status.conditions.some(({ type, status }) => type === "Ready" && status === "True"),
+      pending: status.phase === "Pending",
       finished: status.phase === "Succeeded" || status.phase === "Failed",
       terminating: !!metadata.deletionTimestamp,
-      toleratesCordon: spec.tolerations.some(
-        ({ key, effect }) =>
-          (!key || key === "node.kubernetes.io/unschedulable") && (!effect || effect === "NoSchedule"),
-      ),
+      toleratesCordon: tolerates(needs.tolerations, CORDON_TAINT),
       emptyDir: spec.volumes.some(({ emptyDir }) => emptyDir),
       persistent: spec.volumes.some(({ persistentVolumeClaim, hostPath }) => persistentVolumeClaim ?? hostPath),
+      claims: spec.volumes.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []),
+      needs,
       restarts: all.reduce((sum, { restartCount }) => sum + restartCount, 0),
       restartedAt: ends.length ? Math.max(...ends) : undefined,
       trouble: waiting
@@ -72,8 +76,16 @@ const pod = z
     };
   });
 
-export const listPods = (api: KubeApi, onNode?: string): Promise<Pod[]> =>
-  list(api, "/api/v1/pods", pod, onNode ? { fieldSelector: `spec.nodeName=${onNode}` } : {});
+export function listPods(api: KubeApi, onNode?: string): Promise<Pod[]> {
+  const known = new Map<string, Needs>();
+  const sharingNeeds = pod.transform((one) => {
+    const key = JSON.stringify(one.needs);
+    one.needs = known.get(key) ?? one.needs;
+    known.set(key, one.needs);
+    return one;
+  });
+  return list(api, "/api/v1/pods", sharingNeeds, onNode ? { fieldSelector: `spec.nodeName=${onNode}` } : {});
+}
 
 /** Asks for this very pod to be evicted, never a later one of its name. Resolves with the reason if that is refused for now. */
 export async function evict(api: KubeApi, { namespace, name, uid }: Pod): Promise<string | undefined> {

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { Budget, Requirement } from "../facts/budget.ts";
+import type { Budget } from "../facts/budget.ts";
 import type { Workload } from "../facts/workload.ts";
 import type { KubeApi } from "./api.ts";
 import { find, list, metadata } from "./calls.ts";
+import { labelSelector } from "./selectors.ts";
 
 const KINDS = ["Deployment", "StatefulSet", "DaemonSet"] as const;
 type Kind = (typeof KINDS)[number];
@@ -66,35 +67,37 @@ export async function findWorkload(
   return found && { ...toWorkload(kind, found), resourceVersion: found.metadata.resourceVersion };
 }
 
-const requirement = z.object({
-  key: z.string(),
-  operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist"]),
-  values: z.array(z.string()).default([]),
-});
+const share = z.union([z.number(), z.string()]).optional();
 
 const budget = z
   .object({
     metadata,
     spec: z.object({
-      selector: z
-        .object({
-          matchLabels: z.record(z.string(), z.string()).default({}),
-          matchExpressions: z.array(requirement).default([]),
-        })
-        .nullish(),
+      selector: labelSelector.nullish(),
+      minAvailable: share,
+      maxUnavailable: share,
+      unhealthyPodEvictionPolicy: z.string().optional(),
     }),
-    status: z.object({ disruptionsAllowed: count, expectedPods: count, currentHealthy: count, desiredHealthy: count }),
+    status: z.object({
+      observedGeneration: count,
+      disruptionsAllowed: count,
+      expectedPods: count,
+      currentHealthy: count,
+      desiredHealthy: count,
+      conditions: z.array(z.object({ reason: z.string(), message: z.string() }).partial()).nullish(),
+    }),
   })
   .transform(
-    ({ metadata, spec: { selector }, status }): Budget => ({
+    ({ metadata, spec, status }): Budget => ({
       namespace: metadata.namespace,
       name: metadata.name,
-      selector: selector?.matchExpressions.concat(
-        Object.entries(selector.matchLabels).map(
-          ([key, value]): Requirement => ({ key, operator: "In", values: [value] }),
-        ),
-      ),
+      selector: spec.selector ?? undefined,
       owner: metadata.ownerReferences[0]?.kind,
+      minAvailable: spec.minAvailable,
+      maxUnavailable: spec.maxUnavailable,
+      releasesUnready: spec.unhealthyPodEvictionPolicy === "AlwaysAllow",
+      stale: status.observedGeneration < metadata.generation,
+      failure: status.conditions?.find(({ reason }) => reason === "SyncFailed")?.message,
       allowed: status.disruptionsAllowed,
       expected: status.expectedPods,
       healthy: status.currentHealthy,

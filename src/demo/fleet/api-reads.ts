@@ -104,5 +104,7 @@ export const READS: Route[] = [
   [/^\/apis\/admissionregistration\.k8s\.io\/v1\/\w+webhookconfigurations$/, () => ok({ items: [] })],
   [/^\/apis\/(upgrade\.cattle|ceph\.rook|postgresql\.cnpg|longhorn)\.io\//, ({ path }) => notFound(path)],
   [/^\/metrics$/, () => ok("apiserver_tls_handshake_errors_total 0\n")],
+  [/^\/apis\/admissionregistration\.k8s\.io\/v1\/\w+webhookconfigurations$/, () => ok({ items: [] })],
+  [/^\/apis\/(ceph\.rook|longhorn|postgresql\.cnpg)\.io\//, ({ path }) => notFound(path)],
   [/^\/version$/, ({ server }) => ok({ gitVersion: server })],
 ];

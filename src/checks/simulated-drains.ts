@@ -1,0 +1,54 @@
+import { type Stranded, scheduler } from "../facts/capacity.ts";
+import { append } from "../facts/labels.ts";
+import type { Pod } from "../facts/pod.ts";
+import { listVolumeReach } from "../kube/volumes.ts";
+import type { Prospect, Subject } from "./subject.ts";
+
+/** The nodes that each stage has yet to drain, in order, and how many of them may be out at once. */
+export const drainStages = ({ plan, drained }: Prospect): { nodes: string[]; limit: number }[] =>
+  plan.stages.map(({ lanes, limit }) => ({
+    nodes: lanes
+      .filter(({ target, steps }) => drained.has(target) && steps.some(({ kind }) => kind === "drain"))
+      .map(({ target }) => target),
+    limit: Math.min(limit, plan.rules.maxUnavailable),
+  }));
+
+export interface Drains {
+  /** With only their own node out. */
+  alone: Map<Pod, Stranded>;
+  /** The further ones, with as many nodes out as the plan allows. */
+  together: Map<Pod, Stranded>;
+}
+
+async function simulate(subject: Subject): Promise<Drains> {
+  const { facts, evicted, api } = subject;
+  const reach = evicted.some(({ claims }) => claims.length) ? await listVolumeReach(api) : new Map();
+  const trial = scheduler(facts, reach);
+  const leaving = new Map<string | undefined, Pod[]>();
+  // Nothing makes a bare pod again, and one that tolerates the cordon can go back where it was.
+  for (const pod of evicted) if (pod.owner && !pod.toleratesCordon) append(leaving, pod.node, pod);
+  const drain = (nodes: string[]): Stranded[] =>
+    trial(
+      new Set(nodes),
+      nodes.flatMap((node) => leaving.get(node) ?? []),
+    );
+  const alone = new Map([...subject.drained].flatMap((node) => drain([node])).map((one) => [one.pod, one]));
+  const waves = new Map<string, string[]>();
+  for (const { nodes, limit } of drainStages(subject).filter(({ limit }) => limit > 1)) {
+    for (let first = 0; first < nodes.length - 1; first += limit) {
+      const wave = nodes.slice(first, first + limit);
+      waves.set(wave.join(), wave);
+    }
+  }
+  const more = [...waves.values()].flatMap(drain).filter(({ pod }) => !alone.has(pod));
+  return { alone, together: new Map(more.map((one) => [one.pod, one])) };
+}
+
+const simulated = new WeakMap<Subject, Promise<Drains>>();
+
+/** The pods that would have nowhere to go. Simulated once for all the checks of a subject. */
+export function simulatedDrains(subject: Subject): Promise<Drains> {
+  const drains = simulated.get(subject) ?? simulate(subject);
+  simulated.set(subject, drains);
+  return drains;
+}
