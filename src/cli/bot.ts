@@ -10,11 +10,16 @@ export interface Bot {
   stop(): Promise<void>;
 }
 
-export async function startBot(parts: Omit<Dependencies, "groupMembers"> & Pick<Terminal, "env">): Promise<Bot> {
+/** `leaving` hands the runs over at once, even while the bot is still waiting for Slack to answer. */
+export async function startBot(
+  parts: Omit<Dependencies, "groupMembers"> & Pick<Terminal, "env">,
+  leaving?: AbortSignal,
+): Promise<Bot> {
   const { config, database, env, clock, log } = parts;
   const { runs, worker } = createRuns({ ...parts, groupMembers: groupLookup(env) });
   // Before Slack, so that runs go on while Slack is out of reach.
   worker.start();
+  leaving?.addEventListener("abort", worker.stop);
   try {
     const slack = await startSlack({ config, runs, database, env, clock, log });
     return { runs, stop: () => worker.stop().then(() => slack.stop()) };

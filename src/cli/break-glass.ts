@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
 import type { Config } from "../config/config.ts";
 import { loadConfig } from "../config/load.ts";
-import type { Actor, Runs } from "../runs/runs.ts";
+import type { Acceptance, Actor, Runs } from "../runs/runs.ts";
 import type { RunView } from "../runs/view.ts";
 import { UpkeelError } from "../runtime/errors.ts";
 import { type Session, withSession } from "./session.ts";
@@ -12,6 +12,7 @@ export interface GlassOptions extends Options {
   as?: string;
   yes?: boolean;
   now?: boolean;
+  accept?: string[];
 }
 
 /** What a changing command works with. */
@@ -20,6 +21,7 @@ export interface Glass extends Session {
   options: GlassOptions;
   config: Config;
   actor: Actor;
+  acceptance: Acceptance;
   say(...lines: string[]): void;
   /** Throws unless the answer is yes. */
   confirm(question: string): Promise<void>;
@@ -38,13 +40,14 @@ export async function breakGlass(terminal: Terminal, options: GlassOptions, use:
   }
   const id = options.as ?? (terminal.env.SUDO_USER || userInfo().username);
   const actor: Actor = { via: "cli", id: id.trim(), reason: options.reason.trim(), now: options.now };
+  const acceptance = { ids: options.accept ?? [], reason: options.reason };
   const say = (...lines: string[]) => print(commentary(terminal, options), lines);
   async function confirm(question: string): Promise<void> {
     if (options.yes || /^y(es)?$/i.test(await prompt(terminal, `${question} [y/N]`))) return;
     throw new UpkeelError("declined", "Nothing was changed.");
   }
   return withSession(terminal, options, config, (session) =>
-    use({ ...session, terminal, options, config, actor, say, confirm }),
+    use({ ...session, terminal, options, config, actor, acceptance, say, confirm }),
   );
 }
 

@@ -1,6 +1,8 @@
+import type { Finding } from "../checks/finding.ts";
+import { hardBlockers, idsOf } from "../runs/acceptance.ts";
 import type { RouteView } from "../runs/runs.ts";
 import type { FailureView, LaneView, Outline, Preview, RunEvent, RunSummary, RunView } from "../runs/view.ts";
-import { headline, nameOf, STANDINGS } from "../runs/wording.ts";
+import { headline, isUnexplained, nameOf, noCause, STANDINGS, utcTime } from "../runs/wording.ts";
 import { formatDuration } from "../runtime/clock.ts";
 import { listed } from "../runtime/words.ts";
 import type { WindowState } from "../windows/weekly.ts";
@@ -11,14 +13,12 @@ const RETRY_ADVICE = {
   no: "A retry will not help.",
 };
 
-export const when = (ms: number): string => `${new Date(ms).toISOString().slice(0, 16).replace("T", " ")} UTC`;
-
 /** The lines that have something to say. */
 const some = (...lines: (string | false | undefined)[]): string[] => lines.flatMap((line) => line || []);
 
 export function describeWindow({ open, opensAt, closesAt }: WindowState): string {
-  if (open) return closesAt ? `open until ${when(closesAt)}` : "always open";
-  return opensAt ? `opens ${when(opensAt)}` : "closed";
+  if (open) return closesAt ? `open until ${utcTime(closesAt)}` : "always open";
+  return opensAt ? `opens ${utcTime(opensAt)}` : "closed";
 }
 
 export function table(rows: readonly (readonly string[])[]): string[] {
@@ -31,6 +31,14 @@ export function table(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
+const describeFinding = ({ id, severity, summary, fix, acceptable }: Finding): string[] =>
+  some(
+    `${severity.toUpperCase()}: ${summary}`,
+    fix && `  ${fix}`,
+    severity === "blocker" &&
+      (acceptable ? `  An approver can accept this with a reason (--accept ${id}).` : "  This cannot be accepted."),
+  );
+
 function describeOutline(outline: Outline): string[] {
   const { cluster, distribution, from, to, hops, controlPlanes, workers, rules, estimateMs } = outline;
   return [
@@ -41,9 +49,7 @@ function describeOutline(outline: Outline): string[] {
       `Window: ${describeWindow(outline.window)}`,
       estimateMs !== undefined && `Time to go: about ${formatDuration(estimateMs)}`,
     ),
-    ...outline.findings.flatMap(({ severity, summary, fix }) =>
-      some(`${severity.toUpperCase()}: ${summary}`, fix && `  ${fix}`),
-    ),
+    ...outline.findings.flatMap(describeFinding),
   ];
 }
 
@@ -65,20 +71,28 @@ const describeFailure = (failure: FailureView): string[] =>
   some(
     `${failure.target}: ${failure.title} failed. ${failure.message}`,
     failure.cause && `Cause: ${failure.cause.summary}`,
+    isUnexplained(failure) && `Cause: ${noCause(failure)}`,
     ...failure.evidence.map((line) => `  | ${line}`),
     failure.fix && `Fix: ${failure.fix}`,
     `${failure.state} ${RETRY_ADVICE[failure.retry]}`,
   );
 
 /** How a run stands, and what can be done about it. */
-export function describeStanding({ id, cluster, state, stopping, failure, approval, actions }: RunView): string[] {
-  const commands = actions.map((action) => `upkeel ${action.replace("-", "")} ${cluster}`);
+export function describeStanding(view: RunView): string[] {
+  const { id, cluster, state, stopping, failure, approval, actions, findings } = view;
+  const accepts = approval?.accepts.length ? ` --accept ${idsOf(approval.accepts).join(",")}` : "";
+  const commands = actions.map(
+    (action) => `upkeel ${action.replace("-", "")} ${cluster}${action === "approve" ? accepts : ""}`,
+  );
   return some(
     `Run ${id} ${STANDINGS[state]}${stopping ? ", and will stop at the next safe point" : ""}.`,
     ...(failure ? describeFailure(failure) : []),
     approval &&
-      `${nameOf(approval.askedBy)} asked for this ${approval.purpose}. It has ${approval.given.length} of ${approval.needed} approvals, and expires ${when(approval.expiresAt)}.`,
+      `${nameOf(approval.askedBy)} asked for this ${approval.purpose}. It has ${approval.given.length} of ${approval.needed} approvals, and expires ${utcTime(approval.expiresAt)}.`,
     approval?.why,
+    approval?.purpose === "upgrade" &&
+      hardBlockers(findings).length > 0 &&
+      "A blocker cannot be accepted. After an approval, the run goes on only if it is gone.",
     ...(approval?.loses.map((loss) => `  Loses: ${loss}`) ?? []),
     commands.length > 0 && `On offer: ${commands.join(" | ")}`,
   );
@@ -87,7 +101,7 @@ export function describeStanding({ id, cluster, state, stopping, failure, approv
 export const describeRun = (view: RunView): string[] => [
   ...describeOutline(view),
   "",
-  ...view.events.map((event) => `${when(event.at)}  ${describeEvent(event)}`),
+  ...view.events.map((event) => `${utcTime(event.at)}  ${describeEvent(event)}`),
   "",
   ...view.current.phases.flatMap(({ title, done, total, lanes }) => [
     `${title}: ${done} of ${total} steps`,
@@ -112,7 +126,7 @@ export const summaryCells = (run: RunSummary): string[] => [
   String(run.id),
   run.state,
   `${run.from} → ${run.to}`,
-  when(run.requestedAt),
+  utcTime(run.requestedAt),
   nameOf(run.requester),
   run.reason.replace(/\s+/g, " ").slice(0, 60),
 ];

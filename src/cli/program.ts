@@ -54,6 +54,8 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
       .option("--as <name>", "who is doing it (default: the user logged in)")
       .option("-y, --yes", "do not ask before going ahead");
   const now = (command: Command) => command.option("--now", "ignore the change windows; this is recorded");
+  const accepting = (command: Command) =>
+    command.option("--accept <ids>", "blockers to accept, by their ids; --reason is recorded as why", names);
 
   const serving = () => import("./commands/serve.ts");
   const looking = () => import("./commands/status.ts");
@@ -73,7 +75,7 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
     "plan <cluster> <version>",
     "show the plan and its findings",
     async () => (await import("./commands/plan.ts")).plan,
-  );
+  ).option("--dry-start", "also stage the release and try its binaries on every node, then remove what was staged");
   add("status [cluster]", "show the fleet's runs, or one cluster's", async () => (await looking()).status).option(
     "--log",
     "print all that was collected for the cluster's last failure",
@@ -91,15 +93,13 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
   );
 
   program.commandsGroup("Break-glass commands:");
-  now(
-    breakGlass(
-      add("run <cluster> <version>", "upgrade a cluster", async () => (await import("./commands/run.ts")).run),
-    ),
-  );
+  const run = async () => (await import("./commands/run.ts")).run;
+  accepting(now(breakGlass(add("run <cluster> <version>", "upgrade a cluster", run))));
   for (const button of ["approve", "reject", "cancel", "pause", "resume", "retry", "abandon"] as const) {
     const press = async () => (await import("./commands/press.ts")).press(button);
     const command = breakGlass(add(`${button} <cluster>`, BUTTONS[button], press));
     if (button === "approve" || button === "resume" || button === "retry") now(command);
+    if (button === "approve") accepting(command);
   }
   now(
     breakGlass(

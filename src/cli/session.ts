@@ -1,33 +1,32 @@
 import { dirname, join } from "node:path";
-import { z } from "zod";
 import type { Config } from "../config/config.ts";
 import type { Dependencies } from "../runs/context.ts";
 import type { Runs } from "../runs/runs.ts";
 import { createRuns } from "../runs/service.ts";
 import type { Worker } from "../runs/worker.ts";
-import { UpkeelError } from "../runtime/errors.ts";
-import { createLog } from "../runtime/log.ts";
 import { openDatabase } from "../store/database.ts";
+import { logOf } from "./log.ts";
 import type { Options, Terminal } from "./terminal.ts";
-
-const level = z.enum(["trace", "debug", "info", "warn", "error", "fatal", "silent"]);
 
 /** Opens the database for as long as `use` takes. */
 export async function withParts<T>(
-  { env, stderr, clock, clusterOpener }: Terminal,
+  terminal: Terminal,
   setup: { config: Config; file: string; logLevel: string },
   use: (parts: Omit<Dependencies, "groupMembers">) => Promise<T>,
 ): Promise<T> {
-  const wanted = level.safeParse(env.LOG_LEVEL?.trim().toLowerCase() || setup.logLevel);
-  if (!wanted.success) throw new UpkeelError("bad-log-level", `LOG_LEVEL must be one of ${level.options.join(", ")}.`);
-  const log = createLog(wanted.data, stderr);
+  const { env, signals, clock, clusterOpener } = terminal;
+  const log = logOf(terminal, setup.logLevel);
   const openCluster = await clusterOpener();
   const dataDir = env.UPKEEL_DATA_DIR || join(dirname(setup.file), ".upkeel");
   const database = await openDatabase({ url: env.DATABASE_URL, dataDir, log });
+  // By default Node ends the process for one, and with it the work on every run. Each step has a deadline of its own.
+  const stray = (err: unknown) => log.error({ err }, "a promise was rejected with nothing waiting for it");
+  signals.on("unhandledRejection", stray);
   try {
     return await use({ config: setup.config, database, openCluster, clock, log });
   } finally {
     await database.close();
+    signals.off("unhandledRejection", stray);
   }
 }
 

@@ -11,7 +11,7 @@ export interface Terminal {
   stdin: Readable & { isTTY?: boolean };
   stdout: Writable;
   stderr: Writable;
-  /** Emits `SIGINT` and `SIGTERM`. */
+  /** Emits `SIGINT`, `SIGTERM` and `unhandledRejection`. */
   signals: EventEmitter;
   clock: Clock;
   /** Asynchronous, so that a command that contacts no cluster need not load that code. */

@@ -6,7 +6,7 @@ import type { Actor } from "./runs.ts";
 import type { Action, Person } from "./view.ts";
 import { LABELS, nameOf } from "./wording.ts";
 
-const MOST_CHARACTERS = 1000;
+export const MOST_CHARACTERS = 1000;
 
 export const personOf = (actor: Actor): Person => (actor.via === "cli" ? actor : { via: "slack", id: actor.id });
 

@@ -1,4 +1,3 @@
-import type { Queryable } from "../store/database.ts";
 import { type Run, readRun } from "../store/runs.ts";
 import { authorise, personOf } from "./access.ts";
 import { moveRun } from "./apply.ts";
@@ -6,7 +5,7 @@ import { approve, expiry } from "./approval.ts";
 import type { Context } from "./context.ts";
 import { abandon, after, cancel, decline, type Move, nextOccasion, proceed, to } from "./life.ts";
 import { requireOffered } from "./offers.ts";
-import type { Click } from "./runs.ts";
+import type { Acceptance, Click } from "./runs.ts";
 import type { Action, Person } from "./view.ts";
 
 type Button = Exclude<Action, "roll-back">;
@@ -28,21 +27,20 @@ export async function admit(context: Context, action: Action, { runId, token, ac
   return run;
 }
 
-export async function act(context: Context, action: Button, click: Click): Promise<void> {
+export async function act(context: Context, action: Button, click: Click, acceptance?: Acceptance): Promise<void> {
   // Authorising may ask Slack, so it is done before the row is held. The token proves that it still applies.
   await admit(context, action, click);
   await moveRun(context, click.runId, async (run, tx) => {
     await requireOffered(tx, run, action, click.token);
-    return decide(context, tx, run, action, personOf(click.actor));
+    const by = personOf(click.actor);
+    return action === "approve" ? approve(context, tx, run, by, { acceptance }) : decide(context, run, action, by);
   });
 }
 
-async function decide(context: Context, tx: Queryable, run: Run, action: Button, by: Person): Promise<Move> {
+function decide(context: Context, run: Run, action: Exclude<Button, "approve">, by: Person): Move {
   const { course, state } = run;
   const { open } = context.windowOf(run.cluster);
   switch (action) {
-    case "approve":
-      return approve(context, tx, run, by);
     case "reject":
       return after({ kind: "rejected", by }, decline(course, "rejected"));
     case "cancel":

@@ -72,12 +72,18 @@ export function decline(course: Course, ending: Ending): Move {
   return course.asking?.otherwise ? to(course.asking.otherwise, rest) : letGo(rest, ending);
 }
 
+/** The course as it was before the rollback in hand, which has not begun, was approved. */
+const withoutRollback = (course: Course): Course => ({
+  ...course,
+  later: course.later.slice(0, -1),
+  occasion: legInHand(course).dueBefore,
+});
+
 export function cancel({ state, course }: Run): Move {
   if (course.asking) return decline(course, "cancelled");
   if (state === "staging") return to(state, { ...course, stop: "cancel" });
   const { before } = legInHand(course);
-  if (!before) return letGo(course, "cancelled");
-  return to(before, { ...course, later: course.later.slice(0, -1), occasion: undefined });
+  return before ? to(before, withoutRollback(course)) : letGo(course, "cancelled");
 }
 
 /** Abandoning a release that failed ends the run regardless, or a cluster that is gone would be held for ever. */
@@ -91,19 +97,22 @@ export function abandon(course: Course): Move {
 }
 
 export function fail(course: Course, failure: Failure): Move {
-  const event: NewEvent = { kind: "failed", text: `${failure.target}: ${failure.title}`, failure };
+  const event: NewEvent = { kind: "failed", text: `${failure.title}, on ${failure.target}`, failure };
   const rest = { ...course, stop: undefined };
   return course.stop === "cancel" ? after(event, letGo(rest, "cancelled")) : to("failed", rest, event);
 }
 
 /** Sends a run back for approval. If that is refused, a cluster that has been changed stays held. */
-export function askAgain(run: Run, leg: Asking["leg"], why: string, now: number): Move {
+export function askAgain(run: Run, asking: Omit<Asking, "expiresAt" | "otherwise">, now: number): Move {
   const course = { ...run.course, stop: undefined };
   if (run.course.stop === "cancel") return letGo(course, "cancelled");
+  const { before, begun } = asking.leg;
   const held = course.occasion === "retry" ? "failed" : "paused";
-  const otherwise = run.changedCluster ? held : undefined;
-  const move = ask(course, { leg, why, askedBy: run.requester, loses: [], otherwise }, now);
-  return after({ kind: "approval-needed", text: why }, move);
+  const move =
+    before && !begun
+      ? ask(withoutRollback(course), { ...asking, otherwise: before }, now)
+      : ask(course, { ...asking, otherwise: run.changedCluster ? held : undefined }, now);
+  return after({ kind: "approval-needed", text: [asking.why, ...asking.loses].join("\n") }, move);
 }
 
 /** What follows when the cluster has carried out all that it was going to. */

@@ -10,7 +10,7 @@ import type { Context } from "./context.ts";
 import { executionOf, historyOf } from "./history.ts";
 import type { Holding } from "./holding.ts";
 import { askAgain, to } from "./life.ts";
-import { takeRoute } from "./rollback.ts";
+import { recheck } from "./recheck.ts";
 
 /** Makes or checks the plan in hand. The run leaves its state if that plan may not go ahead. */
 export async function prepare(context: Context, holding: Holding, cluster: Cluster, run: Run): Promise<Run> {
@@ -25,12 +25,7 @@ export async function prepare(context: Context, holding: Holding, cluster: Clust
     );
   }
   if (leg.purpose === "upgrade") return occasion ? review(context, holding, cluster, run, occasion) : run;
-  if (!leg.begun && !leg.urgent) {
-    // It may have waited days for its approval and its window.
-    const earlier = (await historyOf(database, run)).slice(0, -1);
-    takeRoute(await cluster.rollbacks(run.key, earlier, leg.confirmedOff ?? []), leg.purpose);
-  }
-  return run;
+  return recheck(context, holding, cluster, run);
 }
 
 async function review(
@@ -46,7 +41,7 @@ async function review(
     const leg = { ...course.upgrade, ...(await addPlan(tx, id, 0, reviewed)) };
     const { plan } = await executionOf(tx, id, leg);
     const why = approveAgain ?? ((await isApproved(tx, id, 0, plan)) ? undefined : NOT_APPROVED);
-    if (why !== undefined) return askAgain(run, leg, why, context.clock.now());
+    if (why !== undefined) return askAgain(run, { leg, why, askedBy: run.requester, loses: [] }, context.clock.now());
     return to(run.state, withLeg(run.course, leg), ...workerChanges(before.plan, plan));
   });
 }

@@ -1,3 +1,4 @@
+import type { Finding } from "../checks/finding.ts";
 import { type Approval, approvalsOf } from "../store/approvals.ts";
 import { legInHand } from "../store/course.ts";
 import { eventsOf, failuresOf } from "../store/events.ts";
@@ -5,7 +6,9 @@ import { readPlan } from "../store/plans.ts";
 import { hasEnded, WORKED_ON } from "../store/run-state.ts";
 import { beginSnapshot, type Run, readRun } from "../store/runs.ts";
 import { pastDurations, progressOf } from "../store/steps.ts";
+import { blockersToAccept } from "./acceptance.ts";
 import { isSame } from "./access.ts";
+import { approvalsNeeded } from "./approval.ts";
 import type { Context } from "./context.ts";
 import { executionOf } from "./history.ts";
 import { offeredActions, tokenOf } from "./offers.ts";
@@ -19,12 +22,14 @@ export function summaryOf(run: Run): RunSummary {
   return { id, cluster, channel, from, to, state, requester, reason, requestedAt, finishedAt };
 }
 
-function approvalView({ config }: Context, { course, cluster }: Run, all: Approval[]): ApprovalView | undefined {
-  if (!course.asking) return undefined;
-  const { leg, askedBy, why, loses, expiresAt } = course.asking;
-  const { approvals: needed = 1, approvers = [] } = config.clusters[cluster] ?? {};
-  const given = all.filter(({ round }) => round === course.round).map(({ person }) => person);
-  return { purpose: leg.purpose, askedBy, why, loses, expiresAt, needed, approvers, given };
+function approvalView({ config }: Context, run: Run, all: Approval[], accepts: Finding[]): ApprovalView | undefined {
+  const { asking, round } = run.course;
+  if (!asking) return undefined;
+  const { leg, askedBy, why, loses, expiresAt } = asking;
+  const cluster = config.clusters[run.cluster];
+  const [needed, approvers] = cluster ? [approvalsNeeded(cluster, asking), cluster.approvers] : [1, []];
+  const given = all.filter((approval) => approval.round === round).map(({ person }) => person);
+  return { purpose: leg.purpose, askedBy, why, loses, accepts, expiresAt, needed, approvers, given };
 }
 
 export const readView = (context: Context, runId: number): Promise<RunView> =>
@@ -52,12 +57,13 @@ export const readView = (context: Context, runId: number): Promise<RunView> =>
       revision: run.revision,
       token: tokenOf(run),
       actions: offeredActions(run),
-      approval: approvalView(context, run, approvals),
+      approval: approvalView(context, run, approvals, await blockersToAccept(tx, run)),
       approvedBy: people.filter((person, index) => people.findIndex((other) => isSame(person, other)) === index),
       stopping: course.stop,
       plans: [...earlier, current],
       current,
-      failure: state === "failed" ? failures.at(-1) : undefined,
+      // A rollback that failed and was then called off is not what Retry would go on with.
+      failure: state === "failed" ? failures.findLast(({ serial }) => serial === legInHand(course).serial) : undefined,
       failures,
       events: await eventsOf(tx, runId),
     };

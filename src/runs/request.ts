@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import { DateTime } from "luxon";
-import { blockersOf } from "../checks/finding.ts";
 import type { ClusterConfig } from "../config/config.ts";
 import { findCluster } from "../config/find-cluster.ts";
 import { parseWanted } from "../facts/version.ts";
@@ -11,6 +10,7 @@ import type { Queryable } from "../store/database.ts";
 import { addPlan } from "../store/plans.ts";
 import { insertRun, type NewRun, type Run } from "../store/runs.ts";
 import { pastDurations } from "../store/steps.ts";
+import { hardBlockers } from "./acceptance.ts";
 import { checkLength, personOf, requireRequester } from "./access.ts";
 import { announce, applyMove } from "./apply.ts";
 import { approve } from "./approval.ts";
@@ -58,7 +58,7 @@ export async function request(context: Context, asked: Request, actor: Actor): P
   await requireRequester(context, cluster, actor);
   await requireFree(context.database, cluster.name);
   const found = await inspect(context, cluster, asked.version);
-  if (blockersOf(found.findings).length) return found;
+  if (hardBlockers(found.findings).length) return found;
   if (asked.shown && planHash(asked.shown) !== planHash(found.plan)) {
     throw new UpkeelError("stale", `The plan for ${cluster.name} changed after it was shown, so nothing was started.`, {
       fix: "Run the command again to see the new one.",
@@ -71,7 +71,8 @@ export async function request(context: Context, asked: Request, actor: Actor): P
   const run = await context.database.transaction(async (tx) => {
     const created = await createRun(tx, cluster, found, { key, requester: by, reason, requestedAt: now });
     const asking = ask(created.course, { leg: created.course.upgrade, askedBy: by, loses: [] }, now);
-    const move = by.via === "cli" ? await approve(context, tx, { ...created, course: asking.course }, by) : asking;
+    const pending = { ...created, course: asking.course };
+    const move = by.via === "cli" ? await approve(context, tx, pending, by, { acceptance: asked.acceptance }) : asking;
     return applyMove(context, tx, created, after({ kind: "requested", by, text: reason }, move));
   });
   announce(context, run);

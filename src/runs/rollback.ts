@@ -16,6 +16,7 @@ import { admit } from "./decisions.ts";
 import { historyOf } from "./history.ts";
 import { after, ask, to } from "./life.ts";
 import { requireFree, requireOffered } from "./offers.ts";
+import { covers, receiptFor } from "./receipt.ts";
 import { createRun } from "./request.ts";
 import type { Actor, Click, RollbackChoice, RouteView } from "./runs.ts";
 
@@ -43,6 +44,10 @@ export function takeRoute(routes: readonly Rollback[], wanted: string) {
   });
 }
 
+/** An approver has to see which nodes were taken to be off, as much as the person who ticked them. */
+export const whatItDoes = ({ summary }: Rollback, confirmedOff: readonly string[]): string =>
+  confirmedOff.length ? `${summary} Confirmed off: ${confirmedOff.join(", ")}.` : summary;
+
 export async function routes(context: Context, click: Click, confirmedOff: readonly string[]): Promise<RouteView[]> {
   const run = await admitRollback(context, click);
   return (await findRoutes(context, run, confirmedOff)).map((found) => ({
@@ -51,6 +56,7 @@ export async function routes(context: Context, click: Click, confirmedOff: reado
     loses: found.loses,
     unreachable: found.unreachable,
     refused: "refused" in found ? found.refused : undefined,
+    receipt: receiptFor(found, context.clock.now()),
     needsApproval: click.actor.via === "slack" && needsApproval(run, found.route),
   }));
 }
@@ -64,9 +70,20 @@ export async function rollBack(context: Context, click: Click, choice: RollbackC
     );
   }
   const confirmedOff = [...(choice.confirmedOff ?? [])];
-  const { route, plan, summary, loses } = takeRoute(await findRoutes(context, seen, confirmedOff), choice.route);
+  const found = takeRoute(await findRoutes(context, seen, confirmedOff), choice.route);
+  const { route, plan, loses } = found;
+  const now = context.clock.now();
+  if (!covers(choice.receipt, found, now)) {
+    throw new UpkeelError(
+      "losses-changed",
+      `What the ${route} loses has changed since it was shown, so nothing was started.`,
+      {
+        fix: "Look at the routes again.",
+      },
+    );
+  }
   const by = personOf(click.actor);
-  const text = [summary, ...(confirmedOff.length ? [`Confirmed off: ${confirmedOff.join(", ")}.`] : []), ...loses];
+  const summary = whatItDoes(found, confirmedOff);
 
   await moveRun(context, seen.id, async (run, tx) => {
     await requireOffered(tx, run, "roll-back", click.token);
@@ -76,14 +93,21 @@ export async function rollBack(context: Context, click: Click, choice: RollbackC
     const before = run.state === "waiting" ? "paused" : run.state;
     const urgent = run.state === "failed" || (inHand.urgent && !hasEnded(run.state));
     const stored = await addPlan(tx, run.id, inHand.serial + 1, { plan, findings: [] });
-    const leg: Leg = { ...stored, before, urgent, confirmedOff };
-    const asking = ask(run.course, { leg, askedBy: by, why: summary, loses, otherwise: before }, context.clock.now());
-    const asked = { kind: "rollback-asked", by, text: text.join("\n") } as const;
+    const leg: Leg = {
+      ...stored,
+      before,
+      dueBefore: run.course.occasion,
+      urgent,
+      confirmedOff,
+      receipt: receiptFor(found, now),
+    };
+    const asking = ask(run.course, { leg, askedBy: by, why: summary, loses, otherwise: before }, now);
+    const asked = { kind: "rollback-asked", by, text: [summary, ...loses].join("\n") } as const;
     if (by.via === "slack" && needsApproval(run, route)) {
       return after(asked, after({ kind: "approval-needed", text: summary }, asking));
     }
     // Choosing the route is the approval, and one event says so.
-    return { ...(await approve(context, tx, { ...run, course: asking.course }, by, true)), events: [asked] };
+    return { ...(await approve(context, tx, { ...run, course: asking.course }, by, { alone: true })), events: [asked] };
   });
 }
 

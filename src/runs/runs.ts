@@ -26,14 +26,24 @@ export interface Target {
   version: string;
 }
 
+/** The blockers that a person accepts by approving, by their findings' ids, and why. */
+export interface Acceptance {
+  ids: readonly string[];
+  reason: string;
+}
+
 export interface Request extends Target {
   reason?: string;
+  /** For break-glass, where the request is its own approval. */
+  acceptance?: Acceptance;
   /** The plan that the person has seen and agreed to. A request that would come to another is refused. */
   shown?: Plan;
 }
 
 export interface RollbackChoice {
   route: Rollback["route"];
+  /** The one that came with the route when it was shown. */
+  receipt: string;
   confirmedOff?: readonly string[];
   /** A restore wants the cluster's name. */
   typedName?: string;
@@ -42,6 +52,8 @@ export interface RollbackChoice {
 /** A route that cannot be taken has `refused`. */
 export type RouteView = Pick<Rollback, "route" | "summary" | "loses" | "unreachable"> & {
   refused?: string;
+  /** Stands for these losses. Choosing the route is refused with `losses-changed` once they no longer hold. */
+  receipt: string;
   /** Choosing it asks for an approval by someone else. */
   needsApproval: boolean;
 };
@@ -61,10 +73,10 @@ export interface ClusterStatus {
  */
 export interface Runs {
   preview(target: Target, actor: Actor): Promise<Preview>;
-  /** A blocker makes no run. A break-glass request is approved by the person who makes it. */
+  /** A blocker that cannot be accepted makes no run. A break-glass request is approved by the person who makes it. */
   request(request: Request, actor: Actor): Promise<{ run: RunView } | { blocked: Preview }>;
-  /** Every button but Roll back. */
-  act(action: Exclude<Action, "roll-back">, click: Click): Promise<RunView>;
+  /** Every button but Roll back. Approve throws `not-accepted` unless `acceptance` names all in `approval.accepts`. */
+  act(action: Exclude<Action, "roll-back">, click: Click, acceptance?: Acceptance): Promise<RunView>;
   /** Throws what `act` or `routes` would for this person and token, without contacting the cluster. */
   check(action: Action, click: Click): Promise<void>;
   /** Cheapest first. */

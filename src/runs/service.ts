@@ -37,7 +37,7 @@ export function createRuns(dependencies: Dependencies): { runs: Runs; worker: Wo
       const made = await request(context, asked, actor);
       return "id" in made ? { run: await wakeAndView(made.id) } : { blocked: made };
     },
-    act: (action, click) => act(context, action, click).then(() => wakeAndView(click.runId)),
+    act: (action, click, acceptance) => act(context, action, click, acceptance).then(() => wakeAndView(click.runId)),
     async check(action, click) {
       await (action === "roll-back" ? admitRollback(context, click) : admit(context, action, click));
     },

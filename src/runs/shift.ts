@@ -1,13 +1,12 @@
 import type { Cluster, Failure, Outcome } from "../inspect/cluster.ts";
-import { stepsOf } from "../planning/plan.ts";
-import type { Execution } from "../planning/progress.ts";
 import { hasCode, isTransient, messageOf, UpkeelError } from "../runtime/errors.ts";
 import { legInHand, withLeg } from "../store/course.ts";
 import type { Run } from "../store/runs.ts";
 import { isApproved, NOT_APPROVED } from "./approval.ts";
 import { type Context, configOf, withCluster } from "./context.ts";
-import { executionOf } from "./history.ts";
+import { askerInHand, executionOf } from "./history.ts";
 import type { Holding } from "./holding.ts";
+import { failedSteps, unreportedFailure } from "./interrupted.ts";
 import { askAgain, conclude, end, fail, to } from "./life.ts";
 import { prepare } from "./prepare.ts";
 
@@ -48,22 +47,6 @@ function failureOf(error: unknown, run: Run, title: string): Failure {
   };
 }
 
-/** Each failed step, with a mark that tells this attempt from the next. */
-const failedSteps = ({ plan, progress }: Execution) =>
-  stepsOf(plan).flatMap((step) => {
-    const record = progress.get(step.id);
-    return record?.state === "failed" ? [{ step, note: record.note, mark: `${record.attempt} ${step.id}` }] : [];
-  });
-
-/** A step that failed just before its worker died. Carrying on would retry it, which is for a person to decide. */
-function unreportedFailure({ course }: Run, execution: Execution): Failure | undefined {
-  const failed = failedSteps(execution).find(({ mark }) => !course.forgiven?.includes(mark));
-  if (!failed || course.occasion) return undefined;
-  const { id: stepId, target, title } = failed.step;
-  const state = "upkeel was interrupted before it had collected the logs. Other nodes in hand may be half done.";
-  return { stepId, target, title, message: failed.note ?? "", evidence: [], retry: "may-help", state, log: "" };
-}
-
 async function carryOut(context: Context, holding: Holding, cluster: Cluster): Promise<void> {
   const { database, clock, log } = context;
   // The window may have closed, or a person pressed Pause, while the cluster was being inspected.
@@ -76,19 +59,11 @@ async function carryOut(context: Context, holding: Holding, cluster: Cluster): P
   const isAtSafePoint = !leg.begun || occasion === "start" || occasion === "resume";
   if (stop && isAtSafePoint) return finish({ result: "stopped" });
   const execution = await executionOf(database, run.id, leg);
-  const failure = unreportedFailure(run, execution);
-  if (failure) return finish({ result: "failed", failure });
   if (leg.purpose !== "release" && !(await isApproved(database, run.id, leg.serial, execution.plan))) {
-    return void (await holding.move((now) => askAgain(now, leg, NOT_APPROVED, clock.now())));
+    const asking = { leg, why: NOT_APPROVED, askedBy: await askerInHand(database, run), loses: [] };
+    return void (await holding.move((now) => askAgain(now, asking, clock.now())));
   }
-
-  await holding.move(({ state, course }) => {
-    const forgiven = failedSteps(execution).map(({ mark }) => mark);
-    const begun = withLeg({ ...course, occasion: undefined, forgiven }, { ...leg, begun: true });
-    const starts = occasion && !stop && (state === "running" || state === "rolling-back");
-    return starts ? to(state, begun, { kind: "started" }) : to(state, begun);
-  });
-  const outcome = await cluster.carryOut({
+  const work = {
     ...execution,
     key: run.key,
     epoch: holding.lease.epoch,
@@ -97,6 +72,18 @@ async function carryOut(context: Context, holding: Holding, cluster: Cluster): P
     stop: holding.stop,
     abort: holding.abort,
     log: log.child({ run: run.id, cluster: run.cluster }),
+  };
+  const unreported = unreportedFailure(run.course, execution);
+  if (unreported) {
+    if (unreported.rest) await cluster.carryOut({ ...work, plan: unreported.rest, stop: AbortSignal.abort() });
+    return finish({ result: "failed", failure: unreported.failure });
+  }
+
+  await holding.move(({ state, course }) => {
+    const forgiven = failedSteps(execution).map(({ mark }) => mark);
+    const begun = withLeg({ ...course, occasion: undefined, forgiven }, { ...leg, begun: true });
+    const starts = occasion && !stop && (state === "running" || state === "rolling-back");
+    return starts ? to(state, begun, { kind: "started" }) : to(state, begun);
   });
-  await finish(outcome);
+  await finish(await cluster.carryOut(work));
 }

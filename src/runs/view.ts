@@ -78,6 +78,8 @@ export interface ApprovalView {
   why?: string;
   /** What the rollback loses, the worst first. */
   loses: string[];
+  /** The blockers that approving accepts, for which each approver gives a reason. */
+  accepts: Finding[];
   needed: number;
   given: Person[];
   /** Slack users and user groups. */

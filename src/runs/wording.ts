@@ -1,4 +1,4 @@
-import type { Action, Person, RunEvent, RunState } from "./view.ts";
+import type { Action, FailureView, Person, RunEvent, RunState } from "./view.ts";
 
 export const LABELS: Record<Action, string> = {
   approve: "Approve",
@@ -59,3 +59,12 @@ export const nameOf = ({ via, id }: Person): string => (via === "slack" ? `@${id
 
 /** `Approved by @U0AAAAAAA` */
 export const headline = ({ kind, by }: RunEvent): string => `${HAPPENINGS[kind]}${by ? ` by ${nameOf(by)}` : ""}`;
+
+export const utcTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+
+/** upkeel's own refusals have no cause either, but they come with a fix and no evidence, and say it all. */
+export const isUnexplained = ({ cause, fix, evidence }: FailureView): boolean =>
+  !cause && (!fix || evidence.length > 0);
+
+export const noCause = ({ evidence }: FailureView): string =>
+  `not known, as no rule matched.${evidence.length ? " These lines are the likeliest:" : ""}`;

@@ -19,18 +19,47 @@ export const plain = (text: string, size = 75): PlainTextElement => ({
   emoji: false,
 });
 
-/** As many of the items as fit in `size`, a line each, and a count of the rest. */
-export function listOf<T>(items: readonly T[], line: (item: T) => Markup, size: number, hint = md``) {
+/** The first lines, as many as fit in `size`. */
+export function fitting(lines: Iterable<Markup>, size: number): Markup[] {
   const kept: Markup[] = [];
   let used = 0;
-  for (const item of items) {
-    const next = line(item);
-    used += sizeOf(next.text) + 2;
+  for (const line of lines) {
+    used += sizeOf(line.text) + 2;
     if (used > size) break;
-    kept.push(next);
+    kept.push(line);
   }
+  return kept;
+}
+
+/** As many of the items as fit in `size`, a line each, and a count of the rest. */
+export function listOf<T>(items: readonly T[], line: (item: T) => Markup, size: number, hint = md``) {
+  function* lines() {
+    for (const item of items) yield line(item);
+  }
+  const kept = fitting(lines(), size);
   const left = items.length - kept.length;
   return items.length > 0 ? joined([...kept, left > 0 && md`… and ${left} more ${hint}`], "\n") : undefined;
+}
+
+/** All the lines, in groups that fit one section each. */
+export function inChunks(lines: readonly Markup[]): Markup[][] {
+  const chunks: Markup[][] = [];
+  for (const line of lines) {
+    const last = chunks.at(-1);
+    if (last && fitting([...last, line], SECTION_SIZE).length > last.length) last.push(line);
+    else chunks.push([line]);
+  }
+  return chunks;
+}
+
+/** The lines in up to `most` sections, and a count of the rest. */
+export function sections(lines: readonly Markup[], most: number, hint: Markup): (KnownBlock | Absent)[] {
+  const chunks = inChunks(lines);
+  const left = chunks.slice(most).flat().length;
+  return [
+    ...chunks.slice(0, most).map((chunk) => section(...chunk)),
+    left > 0 && section(md`… and ${left} more ${hint}`),
+  ];
 }
 
 function paragraph(lines: readonly (Markup | Absent)[]): MrkdwnElement | undefined {

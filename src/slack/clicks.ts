@@ -1,5 +1,6 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
+import { pressApprove } from "./accept.ts";
 import { type Desk, refusal, requireMember, responder } from "./exchange.ts";
 import { openRollback } from "./rollback.ts";
 import { actionSchema, buttonValueSchema } from "./views/buttons.ts";
@@ -16,10 +17,9 @@ async function press(desk: Desk, { user, trigger_id, container, actions }: z.inf
   const [{ action_id: action, value }] = actions;
   const channel = container.channel_id;
   requireMember(desk, user.team_id);
-  if (action !== "roll-back") {
-    await desk.runs.act(action, { ...value, actor: { via: "slack", id: user.id, channel } });
-    return;
-  }
+  const click = { ...value, actor: { via: "slack", id: user.id, channel } } as const;
+  if (action === "approve") return pressApprove(desk, click, channel, trigger_id);
+  if (action !== "roll-back") return void (await desk.runs.act(action, click));
   await openRollback(desk, trigger_id, user.id, async () => {
     const { cluster } = await desk.runs.view(value.runId);
     return { ...value, cluster, channel };

@@ -80,7 +80,7 @@ async function status(desk: Desk, cluster: string | undefined, actor: Actor): Pr
   return clusterReply(only, seen, links);
 }
 
-async function carryOut(desk: Desk, command: Command, slash: Slash): Promise<Content | undefined> {
+async function carryOut(desk: Desk, command: Command, slash: Slash): Promise<Content | Content[] | undefined> {
   const { runs, config } = desk;
   const actor: Actor = { via: "slack", id: slash.user_id, channel: slash.channel_id };
   switch (command.verb) {
@@ -90,7 +90,7 @@ async function carryOut(desk: Desk, command: Command, slash: Slash): Promise<Con
       if ("run" in result) return whereTheCardIs(desk, result.run, slash.channel_id);
       return planReply(
         result.blocked,
-        md`⛔ *Blocked, so nothing was requested.* Mend what is marked ⛔ and ask again.`,
+        md`⛔ *Blocked, so nothing was requested.* Mend each ⛔ that cannot be accepted, and ask again.`,
       );
     }
     case "plan": {
@@ -130,6 +130,6 @@ export function listenForCommands(app: App, desk: Desk): void {
     }
     await ack(firstWords(desk, command));
     const answer = await carryOut(desk, command, slash).catch((error) => refusal(desk, error));
-    if (answer) await responder(desk, respond)(answer);
+    for (const message of [answer ?? []].flat()) await responder(desk, respond)(message);
   });
 }

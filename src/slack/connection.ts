@@ -37,6 +37,17 @@ const blame = (variable: TokenName) => (error: unknown) => {
   throw refusal ? badToken(variable, `was refused by Slack (${refusal})`) : error;
 };
 
+const refreshSchema = z.object({ type: z.literal("disconnect"), reason: z.enum(["warning", "refresh_requested"]) });
+
+/** Slack sends such a frame shortly before it closes a socket, which it does every few hours. */
+function isRefresh(frame: unknown): boolean {
+  try {
+    return refreshSchema.safeParse(JSON.parse(String(frame))).success;
+  } catch {
+    return false;
+  }
+}
+
 /**
  * Keeps a socket open. The socket client's own reconnection is not used: when that gives up, it does so with an
  * unhandled rejection, which would end the process and every run in it.
@@ -47,6 +58,12 @@ export function createConnection({ client, socket, clock, log }: Parts): Connect
   let reconnecting: Promise<void> | undefined;
   let hangUp = () => {};
   socket.on("disconnected", () => hangUp());
+  // The socket client would close the socket first. Started again instead, it serves the old one until Slack closes it.
+  const listeners = socket.listeners("ws_message");
+  socket.removeAllListeners("ws_message").on("ws_message", (frame, isBinary, from) => {
+    if (from === socket.websocket && isRefresh(frame)) hangUp();
+    else for (const listener of listeners) listener(frame, isBinary, from);
+  });
 
   async function connect(): Promise<Link> {
     home ??= identity.parse(await client.auth.test().catch(blame("SLACK_BOT_TOKEN")));

@@ -11,7 +11,7 @@ import { type Content, notice } from "./blocks.ts";
 import type { Home } from "./connection.ts";
 import { refusalText } from "./views/replies.ts";
 
-/** What answering a person takes. */
+/** What talking to people takes. */
 export interface Desk {
   config: Config;
   runs: Runs;

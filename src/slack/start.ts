@@ -4,6 +4,7 @@ import type { Runs } from "../runs/runs.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Log } from "../runtime/log.ts";
 import type { Queryable } from "../store/database.ts";
+import { listenForAcceptances } from "./accept.ts";
 import { listenForClicks } from "./clicks.ts";
 import { botClient, clientOptions, type Env, readToken, slackLogger } from "./client.ts";
 import { listenForCommands } from "./commands.ts";
@@ -43,6 +44,7 @@ export async function startSlack({ env, ...parts }: SlackParts): Promise<{ stop(
   const desk = { ...parts, log, client, home: connection.home, stopping: stopping.signal };
   listenForCommands(app, desk);
   listenForClicks(app, desk);
+  listenForAcceptances(app, desk);
   listenForRollbacks(app, desk);
   await connection.open();
   const sender = startSender(desk);

@@ -1,3 +1,4 @@
+import { utcTime } from "../runs/wording.ts";
 import { SECOND } from "../runtime/clock.ts";
 import { redact } from "../runtime/redact.ts";
 
@@ -91,8 +92,5 @@ export const link = (url: string, label: Markup): Markup =>
 
 /** Shown in each reader's own time zone. */
 export function when(ms: number, format: "{date_short_pretty} {time}" | "{time}" = "{date_short_pretty} {time}") {
-  const fallback = `${new Date(ms).toISOString().slice(0, 16).replace("T", " ")} UTC`;
-  return new Markup(`<!date^${Math.floor(ms / SECOND)}^${format}|${fallback}>`);
+  return new Markup(`<!date^${Math.floor(ms / SECOND)}^${format}|${utcTime(ms)}>`);
 }
-
-export const counted = (count: number, noun: string): Markup => md`${count} ${noun}${count === 1 ? "" : "s"}`;

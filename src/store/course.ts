@@ -2,6 +2,9 @@ import { z } from "zod";
 import { planSchema } from "../planning/plan.ts";
 import { personSchema } from "./events.ts";
 import { runStateSchema } from "./run-state.ts";
+import { safeJson } from "./safe.ts";
+
+const occasionSchema = z.enum(["start", "resume", "retry"]);
 
 const legSchema = z.object({
   purpose: planSchema.shape.purpose,
@@ -13,7 +16,11 @@ const legSchema = z.object({
   urgent: z.boolean().optional(),
   /** For a rollback: the state to return to if it is called off before it has begun. */
   before: runStateSchema.optional(),
+  /** The review that was due in that state. */
+  dueBefore: occasionSchema.optional(),
   confirmedOff: z.array(z.string()).optional(),
+  /** Stands for the losses of a rollback that were accepted. */
+  receipt: z.string().optional(),
 });
 
 /** One of a run's plans, and how it stands. */
@@ -40,7 +47,7 @@ export const courseSchema = z.object({
   asking: askingSchema.optional(),
   staged: z.boolean().optional(),
   /** The review that is due before anything more is carried out. */
-  occasion: z.enum(["start", "resume", "retry"]).optional(),
+  occasion: occasionSchema.optional(),
   /** The failed attempts that a person has said to go on from. */
   forgiven: z.array(z.string()).optional(),
   stop: z.enum(["pause", "cancel", "window"]).optional(),
@@ -51,6 +58,11 @@ export const courseSchema = z.object({
 });
 
 export type Course = z.infer<typeof courseSchema>;
+
+/** Only the words for people are redacted. The rest names nodes and steps, and is acted on. */
+export function courseJson({ asking, ...rest }: Course): string {
+  return JSON.stringify({ ...rest, asking: asking && { ...JSON.parse(safeJson(asking)), leg: asking.leg } });
+}
 
 export const legsOf = ({ upgrade, later }: Course): Leg[] => [upgrade, ...later];
 

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { z } from "zod";
 import { UpkeelError } from "../runtime/errors.ts";
-import { courseSchema } from "./course.ts";
+import { courseJson, courseSchema } from "./course.ts";
 import type { Queryable } from "./database.ts";
 import { personSchema } from "./events.ts";
 import { runStateSchema } from "./run-state.ts";
@@ -58,7 +58,7 @@ export async function insertRun(tx: Queryable, run: NewRun): Promise<Run | undef
       safeText(run.reason),
       new Date(run.requestedAt),
       run.state,
-      safeJson(run.course),
+      courseJson(run.course),
     ],
   );
   return parseRuns(inserted)[0];
@@ -71,7 +71,7 @@ export async function updateRun(tx: Queryable, run: Run): Promise<Run> {
     .query(
       `UPDATE runs SET state = $3, course = $4, turn = $5, finished_at = $6, revision = revision + 1
        WHERE id = $1 AND revision = $2 RETURNING ${RUN_COLUMNS}`,
-      [run.id, run.revision, run.state, safeJson(run.course), run.turn, finishedAt],
+      [run.id, run.revision, run.state, courseJson(run.course), run.turn, finishedAt],
     )
     .catch((error) => {
       if (!(error instanceof pg.DatabaseError) || error.constraint !== "runs_one_live_per_cluster") throw error;

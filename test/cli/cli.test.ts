@@ -1,6 +1,7 @@
-import { EventEmitter } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PassThrough, Readable } from "node:stream";
@@ -9,7 +10,7 @@ import { runCli } from "../../src/cli/program.ts";
 import { startSlackStandIn, textOf } from "../../src/demo/slack/stand-in.ts";
 import { createLog } from "../../src/runtime/log.ts";
 import { openSource } from "../../src/store/database.ts";
-import { scriptedCluster } from "../runs/scripted-cluster.ts";
+import { judgement, scriptedCluster, withFindings } from "../runs/scripted-cluster.ts";
 import { configText, settableClock, windows } from "../runs/world.ts";
 import { emptySource } from "../store/test-database.ts";
 
@@ -74,6 +75,16 @@ it("plans with no database, and exits 1 on a blocker", async () => {
   expect(existsSync(join(directory, ".upkeel"))).toBe(false);
 });
 
+it("says which blockers can be accepted, and adds what dry starts find", async () => {
+  const { upkeel, script } = await shell({}, false);
+  script.findings = [judgement("addon")];
+  script.dryStartFindings = [{ id: "flag", severity: "blocker", summary: "An unknown flag.", fix: "Remove it." }];
+  const plain = await upkeel("plan prod 1.30");
+  expect(plain).toMatchObject({ status: 1, out: expect.stringContaining("with a reason (--accept addon)") });
+  expect(plain.out).not.toContain("unknown flag");
+  expect((await upkeel("plan prod 1.30 --dry-start")).out).toMatch(/unknown flag.\n.*\n +This cannot be accepted/);
+});
+
 it.each([
   ["plan prdo 1.30", /no cluster named.*prod/],
   ["plan prod one", /not a Kubernetes release/],
@@ -104,6 +115,21 @@ it("upgrades after a yes at the prompt, and records who did it and why", async (
   expect(await upkeel(line, { typed: "y\n" })).toMatchObject({ status: 0, out: expect.stringContaining("w1: done") });
   expect((await upkeel("history prod")).out).toMatch(/1 +succeeded .* operator \(break-glass\) +outage/);
   expect((await upkeel("status")).out).toMatch(/prod +always open +1 +succeeded.*\ntest +always open +none/);
+});
+
+it("accepts a blocker only by its id, in a request and after a review", async () => {
+  const { upkeel, script } = await shell();
+  script.findings = [judgement("addon"), judgement("pdb")];
+  script.review = (plan) => withFindings(plan, [judgement("webhook")]);
+  for (const more of ["", " --accept addon"]) {
+    expect((await upkeel(`run prod 1.30 ${GLASS}${more}`)).err).toContain("--accept addon,pdb");
+  }
+  expect(script.calls).toEqual([]);
+  const asked = await upkeel(`run prod 1.30 ${GLASS} --accept addon,pdb`);
+  expect(asked).toMatchObject({ status: 1, out: expect.stringContaining("upkeel approve prod --accept webhook") });
+  expect((await upkeel(`approve prod ${GLASS}`)).err).toContain("would accept webhook");
+  expect((await upkeel(`approve prod ${GLASS} --accept webhook`)).status).toBe(0);
+  expect((await upkeel("status prod")).out).toContain("Accepted addon, pdb, because: outage");
 });
 
 it("shows a failure without its control characters, and retries it", async () => {
@@ -173,7 +199,7 @@ it("restores from the nodes alone, once the name is given", async () => {
   expect((await upkeel(`${line} --confirm-off w2`, { typed: "test\n" })).status).toBe(1);
   expect(script.calls).toEqual([]);
   expect((await upkeel(`${line} --confirm-off w3,w2 --confirm-name prod`)).status).toBe(0);
-  expect(script.calls).toEqual(["fence", "restore"]);
+  expect(script.calls).toEqual(["fence", "check", "restore"]);
 });
 
 it("obeys breakGlass: false", async () => {
@@ -198,6 +224,29 @@ it("serves: announces a break-glass run in Slack, finishes one that a terminal l
   const bot = start("serve");
   await slack.until(() => slack.messages().some((message) => /operator/.test(textOf(message))));
   await expect.poll(() => script.calls.at(-1), { timeout: 30_000 }).toBe("verify");
+  bot.signals.emit("unhandledRejection", new Error("a stray one"));
   bot.signals.emit("SIGTERM");
-  expect(await bot.ended).toMatchObject({ status: 0, err: expect.stringContaining('"run":1') });
+  expect(await bot.ended).toMatchObject({ status: 0, err: expect.stringMatching(/"run":1.*a stray one/s) });
+});
+
+it("hands its runs over on SIGTERM while Slack has yet to answer", async () => {
+  const { start, script, env } = await shell();
+  const silent = createServer().listen(0, "127.0.0.1");
+  await once(silent, "listening");
+  const url = `http://127.0.0.1:${silent.address().port}/`;
+  Object.assign(env, { SLACK_API_URL: url, SLACK_BOT_TOKEN: "xoxb-1", SLACK_APP_TOKEN: "xapp-1" });
+  const first = script.hold("drain");
+  const running = start(`run prod 1.30 ${GLASS}`);
+  await first.reached;
+  running.signals.emit("SIGTERM");
+  await running.ended;
+
+  const again = script.hold("drain");
+  const bot = start("serve");
+  const [{ abort }, [request]] = await Promise.all([again.reached, once(silent, "request")]);
+  bot.signals.emit("SIGTERM");
+  await once(abort, "abort");
+  expect(request.socket.destroyed).toBe(false);
+  silent.close().closeAllConnections();
+  expect((await bot.ended).status).toBe(0);
 });

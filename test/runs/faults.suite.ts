@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { laneOf } from "./scripted-cluster.ts";
 import { configText, kinds, operator, windows, world } from "./world.ts";
 
 describe("the worker", () => {
@@ -60,6 +61,34 @@ describe("the worker", () => {
     expect(script.calls.filter((call) => call === "swap")).toHaveLength(1);
     await press("retry");
     expect((await settle(other)).state).toBe("succeeded");
+  });
+
+  it.each([
+    ["succeeded", ({ press }) => press("retry")],
+    ["rolled-back", ({ rollBack }) => rollBack({ route: "revert" })],
+  ])("first finishes the other nodes in hand, starts no more, and can then end %s", async (state, decide) => {
+    const made = await world();
+    const { upTo, worker, replica, settle, script, view } = made;
+    const lanes = ["w1", "w2", "w3"].map((node) => laneOf(node, "drain", "swap"));
+    script.review = (plan) => ({
+      plan: { ...plan, stages: plan.stages.with(1, { ...plan.stages[1], limit: 2, lanes }) },
+    });
+    const neighbour = script.hold("w2/swap");
+    const { pass } = await upTo("swap");
+    await neighbour.reached;
+    script.failing.add("swap");
+    pass();
+    await expect.poll(async () => (await view()).current.phases[1].lanes[0].state, { timeout: 30_000 }).toBe("failed");
+    await worker.stop();
+    script.calls.length = 0;
+    script.failing.clear();
+
+    const other = replica().worker;
+    const failed = await settle(other);
+    expect(failed.current.phases[1].lanes.map((lane) => lane.state)).toEqual(["failed", "done", "pending"]);
+    expect([failed.failure.stepId, script.calls]).toEqual(["swap", ["fence", "w2/swap"]]);
+    await decide(made);
+    expect((await settle(other)).state).toBe(state);
   });
 
   it("fails a run whose reviewed plan cannot be stored, where letting go would review it for ever", async () => {

@@ -1,7 +1,16 @@
 import { describe, expect, it } from "vitest";
-import { approver, operator, requester, SATURDAY, SATURDAY_END, SUNDAY, second, windows, world } from "./world.ts";
-
-const restore = { route: "restore", confirmedOff: ["w2"], typedName: " Prod " } as const;
+import {
+  approver,
+  operator,
+  requester,
+  restore,
+  SATURDAY,
+  SATURDAY_END,
+  SUNDAY,
+  second,
+  windows,
+  world,
+} from "./world.ts";
 
 async function afterUpgrade(failing?: string) {
   const made = await world({ windows });
@@ -9,8 +18,7 @@ async function afterUpgrade(failing?: string) {
   if (failing) made.script.failing.add(failing);
   await made.upgrade();
   made.clock.set(SATURDAY_END);
-  const rollBack = async (choice, actor = approver) => made.runs.rollBack(await made.click(actor), choice);
-  return { ...made, rollBack };
+  return made;
 }
 
 describe("rollback", () => {
@@ -20,7 +28,9 @@ describe("rollback", () => {
       { route: "revert", needsApproval: false, refused: undefined },
       { route: "restore", needsApproval: true, refused: "w2 does not answer.", unreachable: ["w2"] },
     ]);
-    await expect(rollBack({ route: "revert" }, requester)).rejects.toMatchObject({ code: "forbidden" });
+    await expect(runs.rollBack(await click(requester), { route: "revert" })).rejects.toMatchObject({
+      code: "forbidden",
+    });
     await rollBack({ route: "revert" });
     const { state, plans } = await settle();
     expect([state, ...plans.map(({ purpose }) => purpose)]).toEqual(["rolled-back", "upgrade", "revert"]);
@@ -105,5 +115,40 @@ describe("rollback", () => {
     const found = await runs.recover("prod", operator);
     expect(found).toMatchObject({ state: "abandoned", actions: ["roll-back"], current: { done: 1 } });
     expect((await runs.recover("prod", operator)).id).toBe(found.id);
+  });
+
+  it("shows the upgrade's failure again when a rollback that failed is called off", async () => {
+    const { script, rollBack, press, settle, clock } = await afterUpgrade("swap");
+    await rollBack(restore);
+    await press("approve", second);
+    script.refused = "The backups are gone.";
+    clock.set(SUNDAY);
+    expect((await settle()).failure.message).toBe(script.refused);
+    expect((await press("cancel")).failure).toMatchObject({ stepId: "swap" });
+  });
+
+  it("still owes the review of a start after a rollback is called off", async () => {
+    const { script, upgrade, rollBack, press, settle } = await world();
+    script.review = () => {
+      throw new Error("cp1 does not answer.");
+    };
+    await upgrade();
+    await rollBack({ route: "revert" });
+    await press("pause");
+    await settle();
+    await press("cancel");
+    await press("retry");
+    await settle();
+    expect(script.calls.at(-1)).toBe("review start");
+  });
+
+  it("can be approved where the approvers are no more than an upgrade needs", async () => {
+    const { request, press, settle, rollBack } = await world({ approvals: 2 });
+    await request();
+    for (const each of [approver, second]) await press("approve", each);
+    await settle();
+    expect((await rollBack(restore)).approval.needed).toBe(1);
+    await press("approve", second);
+    expect((await settle()).state).toBe("rolled-back");
   });
 });

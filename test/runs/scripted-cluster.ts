@@ -1,36 +1,59 @@
 import { once } from "node:events";
+import { execute } from "../../src/engine/execute.ts";
 import type { Cluster, Work } from "../../src/inspect/cluster.ts";
-import type { Plan } from "../../src/planning/plan.ts";
+import { type Plan, stepsOf } from "../../src/planning/plan.ts";
 import { UpkeelError } from "../../src/runtime/errors.ts";
 
-const stage = (phase, ...ids: string[]) => ({
+const TITLES = { stage: "Stage", nodes: "Nodes", verify: "Verify", "roll-back": "Roll back", release: "Release" };
+
+/** Only these follow a point that is not safe. */
+const COMMITTED = ["swap", "restore"];
+
+/** A step's id is its kind, with the node's name before it on any node but w1. */
+export const laneOf = (target: string, ...kinds: string[]) => ({
+  target,
+  steps: kinds.map((kind) => {
+    const id = target === "w1" ? kind : `${target}/${kind}`;
+    return { id, kind, target, title: kind, params: {}, committed: COMMITTED.includes(kind) };
+  }),
+});
+
+const stage = (phase, ...kinds: string[]) => ({
   id: phase,
   phase,
-  title: `The ${phase} stage`,
+  title: TITLES[phase],
   limit: 1,
-  lanes: [{ target: "w1", steps: ids.map((id) => ({ id, kind: id, target: "w1", title: id, params: {} })) }],
+  lanes: [laneOf("w1", ...kinds)],
 });
 
 export function planFor(name: string, purpose: Plan["purpose"] = "upgrade", serial = 0): Plan {
-  const upgrade = [stage("stage", "fetch"), stage("nodes", "drain", "swap"), stage("verify", "verify")];
+  const stages = {
+    upgrade: [stage("stage", "fetch"), stage("nodes", "drain", "swap"), stage("verify", "verify")],
+    revert: [stage("roll-back", "revert")],
+    restore: [stage("roll-back", "check", "restore")],
+    release: [stage("release", "release")],
+  };
   return {
-    format: 1,
-    purpose,
-    serial,
+    ...{ format: 1, purpose, serial, from: "v1.29.4", to: "v1.30.3", hops: ["v1.30.3"] },
     cluster: { name, id: `id-${name}`, distribution: "scripted" },
-    from: "v1.29.4",
-    to: "v1.30.3",
-    hops: ["v1.30.3"],
-    controlPlanes: ["cp1"],
-    workers: ["w1"],
+    ...{ controlPlanes: ["cp1"], workers: ["w1"], losses: [], accepts: [], basis: null },
     rules: { maxUnavailable: 1, drainTimeoutMs: 1000, deleteBarePods: false },
-    losses: [],
-    stages: purpose === "upgrade" ? upgrade : [stage(purpose === "release" ? "release" : "roll-back", purpose)],
-    basis: null,
+    stages: stages[purpose],
   };
 }
 
-/** Clusters that do one step after another as a test tells them to. Only `swap` follows a point that is not safe. */
+/** A blocker that an approver may accept. */
+export const judgement = (id: string) => ({
+  ...{ id, severity: "blocker", summary: `The ${id} is in doubt.`, fix: `Look at the ${id}.` },
+  acceptable: [`${id} shop/web`],
+});
+
+export const withFindings = (plan: Plan, findings) => ({
+  plan: { ...plan, accepts: [...new Set([...plan.accepts, ...findings.flatMap((each) => each.acceptable ?? [])])] },
+  findings,
+});
+
+/** Clusters on which the real engine runs steps that do as the returned script says. A test may change it at any time. */
 export function scriptedCluster(clock) {
   const script = {
     /** Each step begun, each review, and `fence` for each call of carryOut. */
@@ -38,12 +61,22 @@ export function scriptedCluster(clock) {
     epochs: [] as number[],
     open: 0,
     findings: [],
+    dryStartFindings: [],
+    /** Awaited by every inspection. */
+    inspection: Promise.resolve(),
+    /** Returns the way to let them go on. */
+    holdInspections() {
+      const gate = new AbortController();
+      script.inspection = once(gate.signal, "abort");
+      return () => gate.abort();
+    },
+    review: (plan: Plan): object => ({ plan }),
     failing: new Set<string>(),
     message: "It broke.",
-    /** Steps that wait until the test lets them go on. */
+    /** Added to each failure. */
+    diagnosis: {},
     gates: new Map<string, { reached(work: Work): void; passed: Promise<void> }>(),
-    review: (plan: Plan): object => ({ plan }),
-    refused: undefined as string | undefined,
+    /** Makes a step wait until the test lets it go on. */
     hold(id: string) {
       let pass: () => void;
       const passed = new Promise<void>((resolve) => {
@@ -52,67 +85,72 @@ export function scriptedCluster(clock) {
       const reached = new Promise<Work>((resolve) => script.gates.set(id, { reached: resolve, passed }));
       return { reached, pass: () => pass() };
     },
+    /** What a restore loses, and the nodes that hold it up until they are confirmed off. */
+    loses: ["1 ConfigMap"],
+    unreachable: ["w2"],
+    refused: undefined as string | undefined,
   };
+
+  async function perform(work: Work, guard, { step: { id }, remark }) {
+    await guard();
+    script.calls.push(id);
+    const gate = script.gates.get(id);
+    script.gates.delete(id);
+    gate?.reached(work);
+    if (gate) await Promise.race([gate.passed, once(work.abort, "abort")]);
+    if (script.failing.has(id)) throw new Error(script.message);
+    if (id === "release") remark("w1 stays cordoned.");
+  }
 
   async function carryOut(work: Work) {
     script.calls.push("fence");
     script.epochs.push(work.epoch);
-    const stages = work.plan.stages.filter(({ phase }) => !work.stagingOnly || phase === "stage");
-    for (const { id } of stages.flatMap(({ lanes }) => lanes.flatMap(({ steps }) => steps))) {
-      const before = work.progress.get(id);
-      if (before?.state === "done") continue;
-      if (work.stop.aborted && id !== "swap") return { result: "stopped" };
-      const record = { attempt: (before?.attempt ?? 1) + Number(before?.state === "failed"), startedAt: clock.now() };
-      await work.journal.record(id, { ...record, state: "running", note: "waiting for w1" });
-      await work.journal.confirmLease();
-      script.calls.push(id);
-      const gate = script.gates.get(id);
-      script.gates.delete(id);
-      gate?.reached(work);
-      await Promise.race([gate?.passed, once(work.abort, "abort")]);
-      work.abort.throwIfAborted();
-      const fails = script.failing.has(id);
-      const note = fails ? script.message : id === "release" ? "w1 stays cordoned." : undefined;
-      await work.journal.record(id, {
-        ...record,
-        state: fails ? "failed" : "done",
-        note,
-        finishedAt: clock.now() + 1000,
-      });
-      if (!fails) continue;
-      const { message } = script;
-      const failure = { stepId: id, target: "w1", title: id, message, evidence: [message], retry: "may-help" };
-      return { result: "failed", failure: { ...failure, state: "w1 is cordoned.", log: `All of it. ${message}` } };
-    }
-    return { result: "finished" };
+    const shown = ({ finishedAt, ...record }) =>
+      finishedAt ? { ...record, finishedAt: finishedAt + 1000 } : { ...record, note: "waiting for w1" };
+    const ending = await execute({
+      ...work,
+      clock,
+      journal: { ...work.journal, record: (id, record) => work.journal.record(id, shown(record)) },
+      handlers: (guard) =>
+        Object.fromEntries(stepsOf(work.plan).map(({ kind }) => [kind, (context) => perform(work, guard, context)])),
+      hasLeft: async () => false,
+    });
+    if (ending.result !== "failed") return ending;
+    const { id: stepId, target, title } = ending.step;
+    const { message, diagnosis } = script;
+    const failure = { stepId, target, title, message, evidence: [message], retry: "may-help" };
+    return { ...ending, failure: { ...failure, state: "w1 is cordoned.", log: `All of it. ${message}`, ...diagnosis } };
+  }
+
+  function routeOf(name, route, serial, confirmedOff) {
+    const unreachable = route === "restore" ? script.unreachable.filter((node) => !confirmedOff.includes(node)) : [];
+    const refused = unreachable.length ? `${unreachable} does not answer.` : script.refused;
+    const way = refused ? { refused } : { plan: planFor(name, route, serial) };
+    return { route, summary: `Does a ${route}.`, loses: route === "restore" ? script.loses : [], unreachable, ...way };
   }
 
   function openCluster({ name }): Cluster {
     let closed = false;
     script.open++;
     return {
-      overview: async () => ({ version: "v1.29.4", nodes: [] }),
+      overview: async () => ({
+        version: "v1.29.4",
+        nodes: ["w1", "w2"].map((node) => ({ name: node, version: "v1.29.4", ready: node === "w1", cordoned: false })),
+      }),
       async inspect({ minor }) {
+        await script.inspection;
         if (minor < 30) throw new UpkeelError("downgrade", "That is a downgrade.", { fix: "Choose a later one." });
-        return { plan: planFor(name), findings: script.findings };
+        return withFindings(planFor(name), script.findings);
       },
+      dryStart: async () => withFindings(planFor(name), [...script.dryStartFindings, ...script.findings]),
       async review({ plan }, occasion) {
         script.calls.push(`review ${occasion}`);
         return { findings: [], ...script.review(plan) };
       },
-      rollbacks: async (_key, history, confirmedOff) =>
-        (["revert", "restore"] as const).map((route) => {
-          const unreachable = route === "restore" && !confirmedOff.includes("w2") ? ["w2"] : [];
-          const refused = unreachable.length ? "w2 does not answer." : script.refused;
-          const way = refused ? { refused } : { plan: planFor(name, route, history.length) };
-          return {
-            route,
-            summary: `Does a ${route}.`,
-            loses: route === "restore" ? ["1 ConfigMap"] : [],
-            unreachable,
-            ...way,
-          };
-        }),
+      async rollbacks(_key, history, confirmedOff) {
+        await script.inspection;
+        return ["revert", "restore"].map((route) => routeOf(name, route, history.length, confirmedOff));
+      },
       release: (history) => planFor(name, "release", history.length),
       async recover() {
         const progress = new Map([["drain", { state: "done", attempt: 1, startedAt: 0 }]]);

@@ -1,6 +1,7 @@
 import { onTestFinished } from "vitest";
 import { parseConfig } from "../../src/config/load.ts";
 import { createRuns } from "../../src/runs/service.ts";
+import { systemClock } from "../../src/runtime/clock.ts";
 import { UpkeelError } from "../../src/runtime/errors.ts";
 import { createLog } from "../../src/runtime/log.ts";
 import { testDatabase } from "../store/test-database.ts";
@@ -13,6 +14,7 @@ export const approver = user("U0APPROVER1");
 export const second = user("U0APPROVER2");
 export const bystander = user("U0BYSTANDER");
 export const operator = { via: "cli", id: "operator", reason: "Slack is down" } as const;
+export const restore = { route: "restore", confirmedOff: ["w2"], typedName: " Prod " } as const;
 
 /** The clock starts on a Friday at noon, and these open on Saturday and on Sunday. */
 export const windows = [{ days: ["sat", "sun"], from: "02:00", to: "06:00", zone: "UTC" }];
@@ -30,15 +32,15 @@ export function settableClock() {
   let now = Date.parse("2027-01-08T12:00Z");
   return {
     now: () => now,
-    sleep: async () => {},
+    sleep: systemClock.sleep,
     set(time: string) {
       now = Date.parse(time);
     },
   };
 }
 
-/** A database, scripted clusters and one replica, whose worker moves only when told to. */
-export async function world(prod: object = {}) {
+/** A database, scripted clusters unless others are given, and one replica, whose worker moves only when told to. */
+export async function world(prod: object = {}, openOther?) {
   const database = await testDatabase();
   onTestFinished(() => database.close());
   const clock = settableClock();
@@ -58,7 +60,7 @@ export async function world(prod: object = {}) {
       database: { ...database, query: reach(database.query), transaction: reach(database.transaction) },
       groupMembers: async (id) => groups.get(id) ?? Promise.reject(new Error("ratelimited")),
       log: createLog("silent"),
-      openCluster,
+      openCluster: openOther ?? openCluster,
       clock,
     });
     onTestFinished(() => made.worker.stop());
@@ -105,8 +107,15 @@ export async function world(prod: object = {}) {
     return { work: await gate.reached, pass: gate.pass };
   }
 
+  /** Looks at the routes and chooses at once. */
+  async function rollBack(choice, actor = approver) {
+    const routes = await runs.routes(await click(actor), choice.confirmedOff);
+    const { receipt } = routes.find(({ route }) => route === choice.route);
+    return runs.rollBack(await click(actor), { ...choice, receipt });
+  }
+
   const lapse = () => database.query("UPDATE runs SET lease_until = clock_timestamp() - interval '1 second'");
-  const acts = { view, click, press, settle, request, upgrade, upTo, lapse };
+  const acts = { view, click, press, settle, request, upgrade, upTo, rollBack, lapse };
   return { database, clock, script, groups, replica, runs, worker, link, ...acts };
 }
 

@@ -7,8 +7,8 @@ import { systemClock } from "../../src/runtime/clock.ts";
 import { createLog } from "../../src/runtime/log.ts";
 import { groupLookup, startSlack } from "../../src/slack/start.ts";
 import { backlog } from "../../src/store/messages.ts";
+import { scriptedCluster } from "../runs/scripted-cluster.ts";
 import { testDatabase } from "../store/test-database.ts";
-import { scriptedClusters } from "./scripted-cluster.ts";
 
 export const REQUESTER = "U0REQUESTER";
 export const APPROVER = "U0APPROVER";
@@ -65,7 +65,10 @@ export async function startWorld({ connected = true, clock = fastClock() } = {})
   });
   const env = { SLACK_BOT_TOKEN: slack.botToken, SLACK_APP_TOKEN: slack.appToken, SLACK_API_URL: slack.apiUrl };
   const database = await testDatabase();
-  const { script, openCluster } = scriptedClusters();
+  const { script, openCluster } = scriptedCluster(systemClock);
+  script.findings = [
+    { id: "one-member", severity: "warning", summary: "The API will be away briefly.", fix: "Add members." },
+  ];
   const groupMembers = groupLookup(env);
   const { runs, worker } = createRuns({ config, database, openCluster, groupMembers, clock: systemClock, log });
   worker.start();
@@ -84,7 +87,7 @@ export async function startWorld({ connected = true, clock = fastClock() } = {})
   }
   if (connected) await connect();
 
-  const saying = (words) => (message) => textOf(message).includes(words);
+  const saying = (words) => (message) => (words.test ? words.test(textOf(message)) : textOf(message).includes(words));
   const cards = (name = "prod") =>
     slack.messages().filter((each) => !each.thread_ts && each.text.includes(`Upgrade ${name} `));
   const card = (words = "", name = "prod") => slack.until(() => cards(name).find(saying(words)));

@@ -6,7 +6,8 @@ import { APPROVER, CHANNEL, ON_CALL, REQUESTER, startWorld, UNINVITED } from "./
 
 const TERMINAL = { via: "cli", id: "ops", reason: "Slack is down" };
 const IN_SLACK = { via: "slack", id: REQUESTER, channel: CHANNEL };
-const PHASES = ["Stage", "Back up", "Control plane to v1.30.9", "Nodes", "Verify"].map((title) => `${title}: done`);
+const DRAINING = /drain.*waiting for w1/s;
+const PHASES = ["Stage", "Nodes", "Verify"].map((title) => `${title}: done`);
 const WHOLE_THREAD = [expect.stringContaining("Approved by"), ...PHASES, expect.stringContaining("is upgraded")];
 
 const textsOf = (messages) => messages.map(({ text }) => text);
@@ -40,11 +41,11 @@ test("a run goes on while Slack is away from the start, and its thread then catc
 
 test("an outage in mid-run loses no message, and the socket comes back", async () => {
   const { slack, script, worker, upgrade, reply, settled, thread, card, type, told } = await startWorld();
-  script.waitAt = "nodes/w1/drain";
+  const gate = script.hold("drain");
   await upgrade("w1: drain");
-  await reply("PDB");
+  await reply(DRAINING);
   slack.faults.away();
-  script.proceed();
+  gate.pass();
   await worker.idle();
   slack.faults.back();
   await card("Succeeded");
@@ -61,10 +62,10 @@ test("lost replies and server errors post nothing twice", async () => {
   slack.faults.failNext({ status: 500, method: "chat.postMessage", count: 2 });
   slack.faults.loseNextReply("chat.update");
   slack.faults.loseNextReply("files.completeUploadExternal");
-  script.failAt = "verify/prod/check workloads";
+  script.failing.add("verify");
   await upgrade("Failed");
   await settled();
-  script.failAt = "";
+  script.failing.clear();
   await press("Retry");
   await reply("is upgraded");
   await settled();
@@ -86,16 +87,16 @@ test("Retry-After is honoured", async () => {
 test("a deleted card is posted again, also when nothing changes, and takes its thread along", async () => {
   const { slack, script, type, press, card, reply, settled, thread, expectRefusals } = await startWorld();
   expectRefusals("message_not_found");
-  script.waitAt = "nodes/w1/drain";
+  const gate = script.hold("drain");
   await type("prod 1.30");
   await card();
   await settled();
   slack.faults.deleteMessage(await card());
   await press("Approve");
-  await reply("PDB");
+  await reply(DRAINING);
   await settled();
   slack.faults.deleteMessage(await card());
-  script.proceed();
+  gate.pass();
   await reply("is upgraded");
   await settled();
   expect(textsOf(thread())).toEqual(WHOLE_THREAD);
@@ -137,15 +138,15 @@ test("two replicas send each message once, and the second takes over from the fi
     connected: false,
   });
   const first = await connect();
-  script.waitAt = "nodes/w1/drain";
+  const gate = script.hold("drain");
   await type("prod 1.30");
   await card();
   await connect();
   await press("Approve");
-  await reply("PDB");
+  await reply(DRAINING);
   await first.stop();
   await slack.until(() => slack.connections() === 1);
-  script.proceed();
+  gate.pass();
   await reply("is upgraded");
   await settled();
   expect(cards()).toHaveLength(1);
@@ -156,7 +157,7 @@ test("after an outage, new cards go first, and then the thread of a failure", as
   const { runs, worker, script, connect, settled, cards, thread } = await startWorld({ connected: false });
   await runs.request({ cluster: "staging", version: "1.30" }, TERMINAL);
   await worker.idle();
-  script.failAt = "nodes/w1/swap";
+  script.failing.add("swap");
   await runs.request({ cluster: "prod", version: "1.30" }, TERMINAL);
   await worker.idle();
   await connect();
@@ -168,12 +169,15 @@ test("after an outage, new cards go first, and then the thread of a failure", as
 
 test("a burst of progress becomes a few edits, of which the last is current", async () => {
   const { script, clock, upgrade, reply, settled } = await startWorld();
-  script.waitAt = "nodes/w1/drain";
+  const gate = script.hold("drain");
   await upgrade("w1: drain");
   await settled();
-  const before = await reply("PDB");
+  const before = await reply(DRAINING);
   const startedAt = clock.now();
-  for (let pods = 100; pods > 0; pods--) await script.report(`waiting for ${pods} pods`);
+  const { journal } = await gate.reached;
+  for (let pods = 100; pods > 0; pods--) {
+    await journal.record("drain", { state: "running", attempt: 1, startedAt, note: `waiting for ${pods} pods` });
+  }
   const after = await reply("waiting for 1 pods");
   expect(after.edits - before.edits).toBeLessThanOrEqual(1 + (clock.now() - startedAt) / 2000);
 });

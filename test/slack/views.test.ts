@@ -4,6 +4,7 @@ import { parseBlocks, parseView } from "../../src/demo/slack/blocks.ts";
 import { pingsOf, textOf } from "../../src/demo/slack/stand-in.ts";
 import { notice, withoutMentions } from "../../src/slack/blocks.ts";
 import { code, codeBlock, md, upTo } from "../../src/slack/text.ts";
+import { acceptForm } from "../../src/slack/views/accept-form.ts";
 import { planReply } from "../../src/slack/views/outline.ts";
 import { clusterReply, fleetReply, helpReply, historyReply, refusalText } from "../../src/slack/views/replies.ts";
 import { rollbackForm } from "../../src/slack/views/rollback-form.ts";
@@ -53,7 +54,7 @@ function runOf({ text, count, state, standing, via }) {
     ...{ id: 1, cluster: text, channel: "C0UPGRADES", from: text, to: `v${text}`, state, requester: person },
     ...{ reason: text, requestedAt: NOW, finishedAt: NOW, distribution: text, hops: texts, estimateMs: 1000 },
     ...{ controlPlanes: texts, workers: texts, rules: { maxUnavailable: 2 }, token: "20270102-000000-abcdef12.1" },
-    findings: many((index) => ({ id: text, severity: index % 2 ? "blocker" : "note", summary: text, fix: text })),
+    findings: many((index) => ({ id: text, severity: index % 2 ? "blocker" : "note", summary: text, fix: text }), 100),
     window: { open: false, opensAt: NOW, closesAt: NOW + 1 },
     actions: ["approve", "reject", "cancel", "abandon"],
     approval:
@@ -63,6 +64,7 @@ function runOf({ text, count, state, standing, via }) {
             askedBy: person,
             why: text,
             loses: texts,
+            accepts: texts,
             needed: 2,
             given: [],
             approvers,
@@ -130,7 +132,9 @@ test("every reply and the rollback form fit, for 300 clusters and 1,000 nodes", 
       index % 2 ? { ...status } : { ...status, run: undefined },
     );
     const nodes = run.workers.map((name, index) => ({ name, version: index + text, ready: false, cordoned: true }));
-    expectAccepted(planReply(run, md`closing`));
+    const plan = planReply(run, md`closing`);
+    expect(plan.length).toBeLessThanOrEqual(5);
+    plan.forEach(expectAccepted);
     expectAccepted(fleetReply(fleet, links, "/upgrade"));
     expectAccepted(clusterReply(status, { version: text, nodes }, links));
     expectAccepted(historyReply(text, Array(10).fill(run), links));
@@ -149,6 +153,7 @@ test("every reply and the rollback form fit, for 300 clusters and 1,000 nodes", 
     const subject = { runId: 1, token: run.token, cluster: "c".repeat(63), channel: "C0UPGRADES" };
     const form = parseView(JSON.parse(JSON.stringify(rollbackForm(subject, routes, unreachable.slice(0, 1)))));
     expect(pingsOf(form)).toEqual([]);
+    expect(pingsOf(parseView(JSON.parse(JSON.stringify(acceptForm(subject, run.findings)))))).toEqual([]);
   });
   fc.assert(holds, { seed: 2, numRuns: 25, examples: largest });
 });

@@ -104,6 +104,28 @@ it("stores any text, less its secrets", async () => {
   expect((await progressOf(db, run.id, 0)).get("s")).toMatchObject({ note: stored, output: { text: stored } });
 });
 
+it("stores a plan exactly, whatever its cluster, nodes and namespaces are called", async () => {
+  const names = ["auth", "external-secrets", "api-token", "master.internalcluster1"];
+  const byName = Object.fromEntries(names.map((name) => [name, `${name}: v1.29.4`]));
+  const plan = { ...planFor("auth"), workers: names, accepts: ["webhook system:auth:web"], basis: byName };
+  const rollback = { purpose: "restore", serial: 1, revision: 1, confirmedOff: names };
+  const { db, run } = await withRun({ course: { ...course, later: [rollback] } });
+  expect(run.course.later).toEqual([rollback]);
+  expect((await readPlan(db, run.id, await addPlan(db, run.id, 0, { plan, findings: [] }))).plan).toEqual(plan);
+});
+
+it.each([{ mirror: "https://auth:hunter2hunter2@example.com/" }, { password: "hunter2hunter2" }])(
+  "refuses a plan that holds a secret, and says where: %j",
+  async (basis) => {
+    const { db, run } = await withRun();
+    const plan = { ...planFor("auth"), basis };
+    const { message } = await addPlan(db, run.id, 0, { plan, findings: [] }).catch((error) => error);
+    expect(message).toContain(`"basis":{"${Object.keys(basis)}"`);
+    expect(message).not.toContain("hunter2");
+    expect((await db.query("SELECT 1 FROM plans")).rows).toEqual([]);
+  },
+);
+
 it("scans no table for the frequent questions, with 300 clusters and 100,000 steps", async () => {
   const { db, run } = await withRun();
   await db.query(`

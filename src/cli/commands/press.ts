@@ -1,3 +1,4 @@
+import { requireAccepted } from "../../runs/acceptance.ts";
 import { requireBreakGlass } from "../../runs/access.ts";
 import type { RunState, RunView } from "../../runs/view.ts";
 import { LABELS } from "../../runs/wording.ts";
@@ -19,7 +20,7 @@ function goalsOf(button: Button, { approval, current, state }: RunView): RunStat
 
 export const press = (button: Button) => (terminal: Terminal, options: GlassOptions, cluster: string) =>
   breakGlass(terminal, options, async (glass) => {
-    const { runs, config, actor, say, confirm } = glass;
+    const { runs, config, actor, acceptance, say, confirm } = glass;
     const view = await runOf(runs, cluster);
     const click = { runId: view.id, token: view.token, actor };
     // A run that was never stopped needs no decision, only a process to work on it.
@@ -36,8 +37,9 @@ export const press = (button: Button) => (terminal: Terminal, options: GlassOpti
     if (joins) requireBreakGlass(config.clusters[view.cluster], actor);
     else await runs.check(button, click);
     say(...describeRun(view), "");
+    if (button === "approve") requireAccepted(view.approval?.accepts ?? [], acceptance);
     await confirm(`${LABELS[button]} run ${view.id}?`);
-    const next = joins ? view : await runs.act(button, click);
+    const next = joins ? view : await runs.act(button, click, acceptance);
     // A rollback that is called off leaves its run as it was, which may be failed.
     const calledOff = (button === "reject" || button === "cancel") && !isMoving(next);
     return follow(glass, view, calledOff ? [next.state] : goalsOf(button, view));

@@ -13,15 +13,15 @@ interface RollbackOptions extends GlassOptions {
 }
 
 /** A restore is never chosen for anyone. */
-function choose(routes: readonly RouteView[], wanted: string | undefined): RouteView["route"] {
-  const open = routes.filter(({ refused }) => refused === undefined).map(({ route }) => route);
-  const route = open.find((each) => (wanted ? each === wanted : each !== "restore"));
-  if (route) return route;
+function choose(routes: readonly RouteView[], wanted: string | undefined): RouteView {
+  const open = routes.filter(({ refused }) => refused === undefined);
+  const chosen = open.find(({ route }) => (wanted ? route === wanted : route !== "restore"));
+  if (chosen) return chosen;
   throw new UpkeelError(
     "route-refused",
     wanted ? `The route ${wanted} is not open.` : "No route that loses nothing is open.",
     {
-      fix: open.length ? `Choose with ${open.map((each) => `--route ${each}`).join(" or ")}.` : undefined,
+      fix: open.length ? `Choose with ${open.map(({ route }) => `--route ${route}`).join(" or ")}.` : undefined,
     },
   );
 }
@@ -45,9 +45,9 @@ export const rollback = (terminal: Terminal, options: RollbackOptions, cluster: 
       ...routes.flatMap(describeRoute),
       "",
     );
-    const route = choose(routes, options.route);
+    const { route, receipt } = choose(routes, options.route);
     const typedName = route === "restore" ? await nameFor(terminal, options) : undefined;
     await confirm(`Roll back by the route ${route}?`);
-    await runs.rollBack(click, { route, typedName, confirmedOff: options.confirmOff });
+    await runs.rollBack(click, { route, receipt, typedName, confirmedOff: options.confirmOff });
     return follow(glass, view, ["rolled-back"]);
   });

@@ -9,14 +9,16 @@ export async function serve(terminal: Terminal, options: Options): Promise<numbe
   const config = await loadConfig(options.config, env);
   const { startBot } = await import("../bot.ts");
   return withParts(terminal, { config, file: options.config, logLevel: "info" }, async (parts) => {
-    const heard = new AbortController();
-    const signalled = ["SIGTERM", "SIGINT"].map((name) => once(signals, name, { signal: heard.signal }));
-    const bot = await startBot({ ...parts, env });
-    parts.log.info({ clusters: Object.keys(config.clusters).length, embedded: parts.database.embedded }, "serving");
-    await Promise.race(signalled);
+    const leaving = new AbortController();
+    const { signal } = leaving;
     // With no listener left, a second signal ends the process at once.
-    heard.abort();
-    parts.log.info("stopping, and handing runs over");
+    const signalled = Promise.race(["SIGTERM", "SIGINT"].map((name) => once(signals, name, { signal }))).then(() => {
+      parts.log.info("stopping, and handing runs over");
+      leaving.abort();
+    });
+    const bot = await startBot({ ...parts, env }, signal);
+    parts.log.info({ clusters: Object.keys(config.clusters).length, embedded: parts.database.embedded }, "serving");
+    await signalled;
     await bot.stop();
     return 0;
   });

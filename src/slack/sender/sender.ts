@@ -1,10 +1,5 @@
-import type { WebClient } from "@slack/web-api";
-import type { Config } from "../../config/config.ts";
-import type { Runs } from "../../runs/runs.ts";
-import { type Clock, SECOND } from "../../runtime/clock.ts";
+import { SECOND } from "../../runtime/clock.ts";
 import { hasCode, messageOf } from "../../runtime/errors.ts";
-import type { Log } from "../../runtime/log.ts";
-import type { Queryable } from "../../store/database.ts";
 import {
   type Backlog,
   backlog,
@@ -17,7 +12,7 @@ import {
 } from "../../store/messages.ts";
 import { senderLease } from "../../store/messages-lease.ts";
 import { CALL_TIMEOUT, refusalOf } from "../client.ts";
-import type { Home } from "../connection.ts";
+import type { Desk } from "../exchange.ts";
 import { deliver } from "./deliver.ts";
 import { isStillThere } from "./find.ts";
 import { createSchedule } from "./schedule.ts";
@@ -31,18 +26,8 @@ const POLL_EVERY = 400;
 const STANDBY_EVERY = SECOND;
 const CHECK_A_CARD_EVERY = 10 * SECOND;
 
-export interface SenderParts {
-  config: Config;
-  runs: Runs;
-  database: Queryable;
-  client: WebClient;
-  home(): Home | undefined;
-  clock: Clock;
-  log: Log;
-}
-
 /** Brings Slack level with the stored runs, for as long as this replica holds the sender's lease. */
-export function startSender({ config, runs, database, client, home, clock, log }: SenderParts) {
+export function startSender({ config, runs, database, client, home, clock, log }: Desk) {
   const lease = senderLease(database, LEASE);
   const schedule = createSchedule(clock);
   const { pace } = schedule;

@@ -1,10 +1,13 @@
+import { hardBlockers } from "../../runs/acceptance.ts";
 import type { ApprovalView, RunView } from "../../runs/view.ts";
 import { formatDuration } from "../../runtime/clock.ts";
+import { counted } from "../../runtime/words.ts";
 import { hasEnded } from "../../store/run-state.ts";
-import { type Content, content, context, listOf, section } from "../blocks.ts";
+import { type Content, content, context, section } from "../blocks.ts";
 import { type Absent, joined, type Markup, md, name, upTo, when } from "../text.ts";
 import { buttons } from "./buttons.ts";
-import { risks, scopeLine, timingLines, windowText } from "./outline.ts";
+import { cardRisks, lossList } from "./findings.ts";
+import { scopeLine, timingLines, windowText } from "./outline.ts";
 import { mentions, PURPOSES, STATES, some, versions, who } from "./words.ts";
 
 type Lines = (Markup | Absent)[];
@@ -12,14 +15,19 @@ type Lines = (Markup | Absent)[];
 const BAR = 10;
 const STOPPING = { pause: "Pausing", cancel: "Cancelling", window: "The window has closed: stopping" };
 
-export function approvalLines({ purpose, why, loses, needed, given, approvers, expiresAt }: ApprovalView): Lines {
+export function approvalLines({ findings }: RunView, approval: ApprovalView): Lines {
+  const { purpose, why, loses, accepts, needed, given, approvers, expiresAt } = approval;
   const count = needed > 1 ? md` (${given.length} of ${needed} so far)` : md``;
   const subject = purpose === "upgrade" ? md`Needs approval` : md`${PURPOSES[purpose]} needs approval`;
   return [
     md`*${subject}*${count} from ${mentions(approvers)}, by ${when(expiresAt)}`,
-    why && upTo(500, why),
+    why && upTo(600, why),
+    accepts.length > 0 && md`⛔ *Approving accepts ${counted(accepts.length, "blocker")}*, and asks for your reason.`,
+    purpose === "upgrade" &&
+      hardBlockers(findings).length > 0 &&
+      md`⛔ *A blocker cannot be accepted.* Mend it first: after an approval, the run goes on only if it is gone.`,
     loses.length > 0 && md`*It loses*`,
-    listOf(loses, (loss) => md`• ${upTo(400, loss)}`, 1200),
+    lossList(approval),
   ];
 }
 
@@ -36,7 +44,7 @@ function progressLines({ current: { done, total, phases, purpose } }: RunView): 
 
 function stateLines(run: RunView): Lines {
   const { state, approval, failure, current, stopping } = run;
-  if (approval) return approvalLines(approval);
+  if (approval) return approvalLines(run, approval);
   const label = md`*${STATES[state].label}*`;
   if (failure) {
     const cause = upTo(400, failure.cause?.summary ?? failure.message);
@@ -87,7 +95,7 @@ export function card(run: RunView): Content {
     ),
     run.failure
       ? section(md`*Cluster now:* ${upTo(800, run.failure.state)}`)
-      : !hasEnded(run.state) && !aboutRollback && risks(run, ({ severity }) => severity === "blocker"),
+      : !hasEnded(run.state) && !aboutRollback && cardRisks(run),
     buttons(run),
     context(joined([md`Run ${run.id}`, name(run.distribution), md`requested ${when(run.requestedAt)}`])),
   );

@@ -25,7 +25,7 @@ const ICONS: Partial<Record<RunEvent["kind"], string>> = {
   cancelled: "🚫",
 };
 
-const detail = (text: string) => listOf(text.split("\n").filter(Boolean), (line) => upTo(1000, line), 1700);
+const detail = (text: string) => section(listOf(text.split("\n").filter(Boolean), (line) => upTo(2000, line), 2800));
 
 export function eventMessage({ by, ...event }: RunEvent): Content | undefined {
   const { kind, text, at } = event;
@@ -39,15 +39,15 @@ export function eventMessage({ by, ...event }: RunEvent): Content | undefined {
       line,
       by?.reason && by.reason !== text && md`*Reason:* ${upTo(600, by.reason)}`,
       by?.now && md`Change windows are ignored.`,
-      detail(text),
     ),
+    detail(text),
   );
 }
 
 export function approvalMessage(run: RunView): Content | undefined {
   if (!run.approval) return undefined;
   const summary = md`Run ${run.id} on ${name(run.cluster)} needs approval`;
-  return content(summary, section(md`✋ ${summary}`), section(...approvalLines(run.approval)), buttons(run));
+  return content(summary, section(md`✋ ${summary}`), section(...approvalLines(run, run.approval)), buttons(run));
 }
 
 export function endingMessage(run: RunView, { kind, text }: RunEvent, audience: Markup): Content | undefined {
@@ -58,5 +58,5 @@ export function endingMessage(run: RunView, { kind, text }: RunEvent, audience: 
     abandoned: md`⚠️ The upgrade of ${cluster} is abandoned.`,
   };
   const summary = endings[kind];
-  return summary && content(summary, section(md`${summary} ${audience}`), section(detail(text)));
+  return summary && content(summary, section(md`${summary} ${audience}`), detail(text));
 }

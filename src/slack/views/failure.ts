@@ -1,4 +1,5 @@
 import type { FailureView, RunView } from "../../runs/view.ts";
+import { isUnexplained, noCause } from "../../runs/wording.ts";
 import { type Content, content, context, section } from "../blocks.ts";
 import { codeBlock, joined, type Markup, md, name, upTo, when } from "../text.ts";
 import { buttons } from "./buttons.ts";
@@ -22,8 +23,8 @@ export function failureMessage(run: RunView, failure: FailureView, audience: Mar
   const evidence = failure.evidence.slice(0, EVIDENCE_LINES);
   return content(
     summary,
-    section(md`❌ *${summary}*`, upTo(700, message)),
-    section(md`*Cause:* ${cause ? upTo(600, cause.summary) : "no rule matched, so the cause is not known"}`),
+    section(md`❌ *${summary}*`, cause ? md`*Cause:* ${upTo(700, cause.summary)}` : upTo(700, message)),
+    isUnexplained(failure) && section(md`*Cause:* ${noCause(failure)}`),
     evidence.length > 0 && section(codeBlock(evidence, Math.floor(EVIDENCE_SIZE / evidence.length))),
     section(
       fix && md`*Fix:* ${upTo(1200, fix)}`,
@@ -32,6 +33,9 @@ export function failureMessage(run: RunView, failure: FailureView, audience: Mar
     ),
     isOpen && section(md`${audience}: the run holds the cluster until an approver decides.`),
     isOpen && buttons(run),
-    context(joined([when(failure.at), failure.stepId && md`step ${upTo(100, failure.stepId)}`])),
+    context(
+      cause && upTo(700, message),
+      joined([when(failure.at), failure.stepId && md`step ${upTo(100, failure.stepId)}`]),
+    ),
   );
 }

@@ -1,17 +1,14 @@
-import type { KnownBlock } from "@slack/types";
-import type { Finding } from "../../checks/finding.ts";
 import type { Outline, Preview } from "../../runs/view.ts";
 import { formatDuration } from "../../runtime/clock.ts";
+import { counted } from "../../runtime/words.ts";
 import type { WindowState } from "../../windows/weekly.ts";
-import { type Content, content, context, listOf, section } from "../blocks.ts";
-import { code, counted, joined, type Markup, md, name, upTo, when } from "../text.ts";
+import { type Content, content, context, listOf, notice, section } from "../blocks.ts";
+import { code, joined, type Markup, md, name, upTo, when } from "../text.ts";
+import { planRisks, restOfPlan } from "./findings.ts";
 import { some, versions } from "./words.ts";
 
-const SEVERITIES: Record<Finding["severity"], { icon: string; rank: number }> = {
-  blocker: { icon: "⛔", rank: 0 },
-  warning: { icon: "⚠️", rank: 1 },
-  note: { icon: "ℹ️", rank: 2 },
-};
+/** Slack takes five answers to a command. */
+const MOST_FURTHER_MESSAGES = 4;
 
 export function scopeLine({ controlPlanes, workers, rules, hops }: Outline): Markup {
   const pace = workers.length > 1 ? md`, ${Math.min(rules.maxUnavailable, workers.length)} at a time` : md``;
@@ -31,34 +28,22 @@ export function timingLines({ window, estimateMs }: Outline): Markup[] {
   return [md`*When:* ${start}`, md`*Takes:* ${length}`];
 }
 
-/** The worst first, in one section. */
-export function risks({ findings, cluster, to }: Outline, showFix: (finding: Finding) => boolean) {
-  if (findings.length === 0) return section(md`*At risk:* the checks found nothing`);
-  const sorted = findings.toSorted((a, b) => SEVERITIES[a.severity].rank - SEVERITIES[b.severity].rank);
-  const line = (finding: Finding) =>
-    joined(
-      [
-        md`${SEVERITIES[finding.severity].icon} ${upTo(600, finding.summary)}`,
-        showFix(finding) && finding.fix && md`      ↳ ${upTo(500, finding.fix)}`,
-      ],
-      "\n",
-    );
-  const rest = md`(${code(`upkeel plan ${cluster} ${to}`)} lists them all)`;
-  return section(md`*At risk*`, listOf(sorted, line, 2500, rest));
-}
-
-/** The answer to `plan`, and to a request that a blocker stopped. */
-export function planReply(preview: Preview, closing: Markup): Content {
+/** The messages that answer `plan`, or a request that a blocker stopped. */
+export function planReply(preview: Preview, closing: Markup): Content[] {
   const title = md`Plan for ${name(preview.cluster)}: ${versions(preview)}`;
   const phases = preview.phases.map(
     ({ title, total }, index) => md`${index + 1}. ${upTo(100, title)} · ${counted(total, "step")}`,
   );
-  const steps: KnownBlock | undefined = section(listOf(phases, (line) => line, 1500));
-  return content(
+  const first = content(
     title,
     section(md`*${title}*`, scopeLine(preview), ...timingLines(preview)),
-    steps,
-    risks(preview, () => true),
+    section(listOf(phases, (line) => line, 1500)),
+    planRisks(preview),
     context(joined([name(preview.distribution), closing])),
   );
+  const rest = restOfPlan(preview);
+  if (rest.length <= MOST_FURTHER_MESSAGES) return [first, ...rest];
+  const all = code(`upkeel plan ${preview.cluster} ${preview.to}`);
+  const last = notice(md`Slack takes no more answers to one command. ${all} lists every finding.`);
+  return [first, ...rest.slice(0, MOST_FURTHER_MESSAGES - 1), last];
 }

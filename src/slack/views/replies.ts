@@ -1,10 +1,11 @@
 import type { Overview } from "../../inspect/cluster.ts";
 import type { ClusterStatus } from "../../runs/runs.ts";
 import type { RunSummary } from "../../runs/view.ts";
+import { counted } from "../../runtime/words.ts";
 import { hasEnded } from "../../store/run-state.ts";
 import { type Content, content, context, listOf, notice, section } from "../blocks.ts";
 import { type Command, LONGEST_COMMAND } from "../command.ts";
-import { channelLink, code, counted, joined, link, type Markup, md, name, upTo, when, withPeople } from "../text.ts";
+import { channelLink, code, joined, link, type Markup, md, name, upTo, when, withPeople } from "../text.ts";
 import { windowText } from "./outline.ts";
 import { STATES, some, versions, who } from "./words.ts";
 

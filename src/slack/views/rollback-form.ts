@@ -1,33 +1,19 @@
 import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from "@slack/types";
 import type { RouteView } from "../../runs/runs.ts";
-import { listOf, plain, section } from "../blocks.ts";
-import { type Absent, code, type Markup, md, name, present, upTo } from "../text.ts";
+import { plain, section, sections } from "../blocks.ts";
+import { type Absent, code, md, name, upTo } from "../text.ts";
+import { lossLine } from "./findings.ts";
+import { type FormSubject, modal } from "./form.ts";
 import { PURPOSES, some } from "./words.ts";
 
 export const ROLLBACK_FORM = "rollback";
+export const ROLLBACK_TITLE = "Roll back";
 /** Stands in for a route: asks for the routes again, now with some nodes confirmed off. */
 export const CHECK_AGAIN = "check-again";
 
 const BOXES_PER_BLOCK = 10;
 const MOST_BOXES = 200;
 const LONGEST_VALUE = 150;
-
-/** What the form carries from its opening to its submission. */
-export interface FormSubject {
-  runId: number;
-  token: string;
-  cluster: string;
-  channel: string;
-}
-
-const modal = (blocks: (KnownBlock | Absent)[]): ModalView => ({
-  type: "modal",
-  title: plain("Roll back"),
-  close: plain("Close"),
-  blocks: present(blocks),
-});
-
-export const formNotice = (text: Markup): ModalView => modal([section(text)]);
 
 const option = (text: string, value: string): PlainTextOption => ({ text: plain(text), value });
 
@@ -37,11 +23,11 @@ function describe({ route, summary, loses, refused, needsApproval }: RouteView):
   const approval = needsApproval && md`It needs a new approval before it starts.`;
   return [
     section(title, upTo(1500, summary), approval, loses.length === 0 && md`It loses nothing.`),
-    loses.length > 0 &&
-      section(
-        md`⚠️ *It loses*`,
-        listOf(loses, (loss) => md`• ${upTo(800, loss)}`, 2800),
-      ),
+    ...sections(
+      loses.length > 0 ? [md`⚠️ *It loses*`, ...loses.map(lossLine)] : [],
+      15,
+      md`(${code("upkeel rollback")} lists them all)`,
+    ),
   ];
 }
 
@@ -71,16 +57,25 @@ function offBlocks(nodes: readonly string[], confirmedOff: readonly string[]): (
   ];
 }
 
+/** `changed`: the form was submitted, and is shown again because what it showed no longer holds. */
 export function rollbackForm(
   subject: FormSubject,
   routes: readonly RouteView[],
   confirmedOff: readonly string[],
+  changed = false,
 ): ModalView {
   const silent = [...new Set([...confirmedOff, ...routes.flatMap(({ unreachable }) => unreachable)])];
   const open = routes.filter(({ refused }) => !refused).map(({ route }) => option(PURPOSES[route], route));
   const options = silent.length > 0 ? [...open, option("Check again, with the ticked nodes off", CHECK_AGAIN)] : open;
-  const intro = [section(md`Run ${subject.runId} on *${name(subject.cluster)}*`), ...routes.flatMap(describe)];
-  if (options.length === 0) return modal([...intro, section(md`There is no route that can be taken now.`)]);
+  const intro = [
+    section(
+      md`Run ${subject.runId} on *${name(subject.cluster)}*`,
+      changed && md`⚠️ *Nothing was started: the losses have changed.* Read them and choose again.`,
+    ),
+    ...routes.flatMap(describe),
+  ];
+  if (options.length === 0)
+    return modal(ROLLBACK_TITLE, [...intro, section(md`There is no route that can be taken now.`)]);
 
   const isBlocked = routes.some(({ unreachable }) => unreachable.length > 0);
   const choice: InputBlock = {
@@ -92,7 +87,7 @@ export function rollbackForm(
       action_id: "value",
       options,
       // Whoever ticks a node on the way to a restore must not start a revert by leaving the route as it was.
-      initial_option: isBlocked ? undefined : open.find(({ value }) => value !== "restore"),
+      initial_option: isBlocked || changed ? undefined : open.find(({ value }) => value !== "restore"),
     },
   };
   const confirmation: InputBlock = {
@@ -103,11 +98,12 @@ export function rollbackForm(
     hint: plain(`Only for Restore: type ${subject.cluster} to accept what it loses.`, 400),
     element: { type: "plain_text_input", action_id: "value", max_length: 300 },
   };
+  const receipts = Object.fromEntries(routes.map(({ route, receipt }) => [route, receipt]));
   const canRestore = open.some(({ value }) => value === "restore");
   return {
-    ...modal([...intro, ...offBlocks(silent, confirmedOff), choice, canRestore && confirmation]),
+    ...modal(ROLLBACK_TITLE, [...intro, ...offBlocks(silent, confirmedOff), choice, canRestore && confirmation]),
     callback_id: ROLLBACK_FORM,
-    private_metadata: JSON.stringify(subject),
+    private_metadata: JSON.stringify({ ...subject, receipts }),
     submit: plain(isBlocked ? "Continue" : "Roll back"),
   };
 }

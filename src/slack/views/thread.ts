@@ -5,6 +5,7 @@ import { md } from "../text.ts";
 import { card } from "./card.ts";
 import { approvalMessage, endingMessage, eventMessage } from "./events.ts";
 import { failureMessage } from "./failure.ts";
+import { restOfCard } from "./findings.ts";
 import { partsOf, phaseMessage } from "./phase.ts";
 import { mentions } from "./words.ts";
 
@@ -48,7 +49,8 @@ function messagesFor(run: RunView, event: RunEvent, approvers: readonly string[]
   if (ending) return [{ key, content: ending, gist: "ended", notifies: event.kind === run.state }];
   const line = eventMessage(event);
   // A break-glass request has its card for an announcement. Later acts may be far down the channel from that card.
-  const broadcast = event.by?.via === "cli" && event.kind !== "requested" && event.kind !== "approved";
+  const isRequest = run.requester.via === "cli" && run.events.slice(0, 2).includes(event);
+  const broadcast = event.by?.via === "cli" && !isRequest;
   return line ? [{ key, content: line, gist: "told", broadcast }] : [];
 }
 
@@ -62,6 +64,7 @@ export function messagesOf(run: RunView, approvers: readonly string[]): RunMessa
       thread.push({ key: `phase:${part.id}`, content: phaseMessage(part), gist: part.state });
     }
   };
+  const asked = run.events.findLast(({ kind }) => kind === "requested" || kind === "approval-needed");
   for (const event of run.events) {
     const isOutcome = OUTCOMES.includes(event.kind);
     addParts(
@@ -69,6 +72,11 @@ export function messagesOf(run: RunView, approvers: readonly string[]): RunMessa
         startedAt < event.at || (isOutcome && startedAt === event.at && serial <= event.serial),
     );
     thread.push(...messagesFor(run, event, approvers));
+    if (event !== asked) continue;
+    // Once the question is answered, these stay in Slack as they are: a record of what was shown.
+    thread.push(
+      ...restOfCard(run).map((content, page) => ({ key: `rest:${event.id}:${page}`, content, gist: "told" })),
+    );
   }
   addParts(() => true);
 
