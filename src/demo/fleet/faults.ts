@@ -76,6 +76,8 @@ export function faultsOf(world: World) {
       }),
     cordon: (node: string) => happen("cordon", node, () => setCordon(node, true)),
     uncordon: (node: string) => happen("uncordon", node, () => setCordon(node, false)),
+    /** As `kubectl -n kube-system delete lease upkeel`. */
+    deleteLock: () => happen("delete-lock", undefined, () => world.store.tables.leases.delete("kube-system/upkeel")),
     addPod: (pod: PodSpec) => happen("add-pod", pod.node, () => addBarePod(world.store, pod)),
     /** Replaces one of the same name. */
     addWorkload: (workload: WorkloadSpec) =>

@@ -1,0 +1,44 @@
+import { describe } from "./scene.ts";
+
+/** What may make a step fail. The bot's own death, a lost reply and the database's absence may not. */
+const CAUSES = ["break-kubelet", "fail-job", "power-off", "cut-off", "api-away", "cordon", "add-workload"];
+
+/** Promise 4: the run goes on to its end, and no command is repeated unless it is known to have failed or vanished. */
+export function crashes(now, _, broken) {
+  /** The jobs that are running or have ended, and may not start again. */
+  let settled = [];
+  const everCordoned = new Set();
+  let mayFail = false;
+
+  return {
+    fault({ name, node }) {
+      mayFail ||= CAUSES.includes(name);
+      if (name === "cordon") everCordoned.add(node);
+      if (name === "power-off") settled = settled.filter((job) => job.node !== node || job.ended);
+    },
+    "job-ended"({ node, name }) {
+      for (const job of settled) job.ended ||= job.node === node && job.name === name;
+    },
+    stored({ step, record }) {
+      if (record.state === "failed")
+        settled = settled.filter((job) => job.step !== step.id || job.attempt > record.attempt);
+    },
+    effect({ effect, outcome }) {
+      if (outcome !== "started") return;
+      const { run, name, node, attempt } = effect;
+      if (settled.some((job) => job.run === run && job.name === name)) broken(`${describe(effect)} ran twice`);
+      settled.push({ run, name, node, attempt, step: name.replace(/^\d+-/, "").replaceAll("_", "/") });
+    },
+    stands: ({ state, why }) => state === "failed" && !mayFail && broken(`the run failed on a sound cluster: ${why}`),
+    end({ state, why, marked }) {
+      if (state === "stuck") return broken(`the run never ended: ${why}`);
+      // A restore also brings back the cordons that others had set at the time of the snapshot.
+      const theirs = now.restored ? everCordoned : now.cordons;
+      const left = now.state.nodes.filter(
+        ({ name, cordoned }) => marked.includes(name) || (cordoned && !theirs.has(name)),
+      );
+      if (left.length) broken(`${state}, and left its cordon or marks on ${left.map(({ name }) => name)}`);
+      if (now.state.lock) broken(`${state}, and left the cluster locked`);
+    },
+  };
+}

@@ -1,0 +1,122 @@
+const has =
+  (...kinds) =>
+  ({ incidents }) =>
+    incidents.some(({ kind }) => kinds.includes(kind));
+
+/**
+ * Each takes one guard out of src/. The checker must then report its `promise`, in words that match `seen`, on one of
+ * the seeded schedules of its `layer`. `worth` only skips the schedules that could not show it.
+ */
+export const MUTATIONS = [
+  {
+    promise: 1,
+    guard: "a restore needs an approval of its own",
+    file: "runs/rollback.ts",
+    from: 'route === "restore" || hasEnded(run.state)',
+    to: "hasEnded(run.state)",
+    layer: "real",
+    worth: ({ way, occasion }) => way === "restore" && occasion === "failed",
+    seen: /restore was carried out unapproved/,
+  },
+  {
+    promise: 2,
+    guard: "the lease is checked against its epoch",
+    file: "store/leases.ts",
+    from: "WHERE id = $1 AND lease_epoch = $2 RETURNING",
+    to: "WHERE id = $1 AND $2::bigint > 0 RETURNING",
+    layer: "real",
+    worth: has("freeze"),
+    seen: /deposed replica/,
+  },
+  {
+    promise: 2,
+    guard: "a takeover fences the nodes",
+    file: "inspect/carry-out.ts",
+    from: "if (needsNodes) await fence();",
+    to: "",
+    worth: has("freeze"),
+    seen: /started after its successor/,
+  },
+  {
+    promise: 2,
+    guard: "the cluster's lock keeps out another database",
+    file: "steps/lock.ts",
+    from: "throw lockedBy(held.holder);",
+    to: "return;",
+    worth: has("rival"),
+    seen: /while another run held/,
+  },
+  {
+    promise: 3,
+    guard: "nodes that are out count against maxUnavailable",
+    file: "engine/next.ts",
+    from: "[...active, ...out]",
+    to: "[...active]",
+    worth: has("cordon", "reboot"),
+    seen: /was cordoned with/,
+  },
+  {
+    promise: 3,
+    guard: "etcd must be able to spare a node",
+    file: "distros/kubeadm/steps/gates.ts",
+    from: "others.length > members.length / 2",
+    to: "true",
+    worth: (schedule) => schedule.controlPlanes > 1 && has("node-away", "reboot")(schedule),
+    seen: /could not spare/,
+  },
+  {
+    promise: 3,
+    guard: "a revert keeps kubelets within skew",
+    file: "distros/kubeadm/rollback/revert.ts",
+    from: "const SKEW = 3;",
+    to: "const SKEW = 9;",
+    worth: ({ way, to }) => way === "revert" && to.startsWith("v1.33"),
+    seen: /^skew/,
+  },
+  {
+    promise: 4,
+    guard: "a takeover joins a job and does not repeat it",
+    file: "engine/step.ts",
+    from: '(before?.state === "failed" ? 1 : 0)',
+    to: "(before ? 1 : 0)",
+    worth: has("kill"),
+    seen: /ran twice/,
+  },
+  {
+    promise: 5,
+    guard: "a swapped kubelet is seen to run",
+    file: "steps/node-gate.ts",
+    from: "await context.wait(wait, holdingStill(clock, HOLD, look));",
+    to: "",
+    worth: ({ trouble }) => trouble === "kubelet",
+    seen: /called done, but its kubelet is down/,
+  },
+  {
+    promise: 6,
+    guard: "someone else's cordon stays",
+    file: "steps/cordon.ts",
+    from: ", isCordonedByOthers(node));",
+    to: ", false);",
+    worth: ({ cordoned }) => cordoned,
+    seen: /someone else's cordon/,
+  },
+  {
+    promise: 6,
+    guard: "a drain loses only what was approved",
+    file: "steps/drain.ts",
+    from: "if (!losses.size) return;",
+    to: "return;",
+    worth: has("scratch-data"),
+    seen: /emptyDir data was lost/,
+  },
+  {
+    promise: 7,
+    guard: "secrets are redacted",
+    file: "runtime/redact.ts",
+    from: "(index % 2 ? redactJsonLine(part) : redactText(part))",
+    to: "part",
+    layer: "real",
+    worth: ({ trouble }) => trouble === "kubelet",
+    seen: /a secret reached Slack/,
+  },
+];
