@@ -50,8 +50,7 @@ function singles({ facts, evicted }: Subject): string[] {
 async function run(subject: Subject): Promise<Finding[]> {
   const { facts, plan } = subject;
   const drains = await simulatedDrains(subject);
-  const served = (all: Map<Pod, Stranded>): Stranded[] =>
-    [...all.values()].filter(({ pod }) => pod.ready && !isStorageDaemon(pod));
+  const served = (all: Map<Pod, Stranded>): Stranded[] => [...all.values()].filter(({ pod }) => pod.ready);
   const [alone, together, lone] = [served(drains.alone), served(drains.together), singles(subject)];
   const scaler = facts.workloads.find(({ image, ready }) => ready > 0 && AUTOSCALER.test(image));
   const lowest = facts.pods.reduce((least, { needs }) => Math.min(least, Math.max(0, needs.priority)), Infinity);

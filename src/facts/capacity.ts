@@ -1,6 +1,6 @@
 import type { ClusterFacts } from "./cluster.ts";
-import { book, fits, lacking, type Moves, OBSTACLES, obstacle, roomFor, type Seat } from "./fit.ts";
-import { append } from "./labels.ts";
+import { book, fits, lacking, type Moves, OBSTACLES, obstacle, type Seat } from "./fit.ts";
+import { ceilings, narrowing } from "./narrowing.ts";
 import { HOST_PORT, NODE_NAME, type NodeTerms } from "./needs.ts";
 import { isCordonedByOthers } from "./node.ts";
 import type { Pod } from "./pod.ts";
@@ -19,52 +19,6 @@ export interface Stranded {
 export type Trial = (out: ReadonlySet<string>, leaving: readonly Pod[]) => Stranded[];
 
 const QUICK_TRIES = 8;
-
-function remembering<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
-  const made = new Map<Key, Value>();
-  return (key) => {
-    const value = made.get(key) ?? make(key);
-    made.set(key, value);
-    return value;
-  };
-}
-
-/** Ways to rule out most nodes without looking at them, which keeps a full or a pinned cluster from costing pods × nodes. */
-function narrowing(open: Seat[]) {
-  const byLabel = new Map<string, Seat[]>();
-  for (const seat of open)
-    for (const [key, value] of Object.entries(seat.labels)) append(byLabel, `${key}=${value}`, seat);
-  const labelled = ([term = [], ...others]: NodeTerms): Seat[][] =>
-    (others.length ? [] : term)
-      .filter(({ operator, values }) => operator === "In" && values.length === 1)
-      .map(({ key, values }) => byLabel.get(`${key}=${values[0]}`) ?? []);
-
-  /** The nodes with the rarest label that it demands, and the obstacle that rules out the rest. */
-  const poolOf = remembering(({ volumes, needs }: Shape) =>
-    [
-      ...volumes.flatMap(labelled).map((seats) => ({ seats, others: 1 })),
-      ...labelled(needs.nodes).map((seats) => ({ seats, others: 2 })),
-    ].reduce((a, b) => (b.seats.length < a.seats.length ? b : a), { seats: open, others: 0 }),
-  );
-
-  const roomiest = remembering((name: string) =>
-    open.map((seat) => ({ seat, room: roomFor(name, seat) })).sort((a, b) => b.room - a.room || 0),
-  );
-
-  function fewest(shape: Shape): Seat[] {
-    const { seats } = poolOf(shape);
-    const asked = shape.requests.map(([name, amount]) => ({ amount, ranked: roomiest(name) }));
-    for (let rank = 0; rank < seats.length; rank++) {
-      const scarce = asked.find(({ amount, ranked }) => amount > 0 && (ranked[rank]?.room ?? 0) < amount);
-      if (scarce) return scarce.ranked.slice(0, rank).map(({ seat }) => seat);
-    }
-    return seats;
-  }
-
-  /** The nodes that would take it before any pod has moved. */
-  const shortlistOf = remembering((shape: Shape) => fewest(shape).filter((seat) => fits(shape, seat)));
-  return { poolOf, shortlistOf };
-}
 
 function describeLack(resource: string): string {
   if (resource.startsWith(HOST_PORT)) return `${resource} is taken on the other nodes`;
@@ -100,6 +54,7 @@ export function scheduler({ nodes, pods }: ClusterFacts, reach: ReadonlyMap<stri
 
   return (out, leaving) => {
     const moves: Moves = new Map();
+    const ceiling = ceilings(out, moves);
     const verdicts = new Map<Shape, Omit<Stranded, "pod">>();
 
     function firstFit(shape: Shape, among: readonly Seat[], tries = among.length): Seat | undefined {
@@ -108,6 +63,15 @@ export function scheduler({ nodes, pods }: ClusterFacts, reach: ReadonlyMap<stri
         if (seat && !out.has(seat.node.name) && fits(shape, seat, moves)) return seat;
       }
       return undefined;
+    }
+
+    function place(shape: Shape): Seat | undefined {
+      if (verdicts.has(shape) || ceiling.exceeds(shape)) return undefined;
+      const pool = poolOf(shape).seats;
+      const seat = firstFit(shape, pool, QUICK_TRIES) ?? firstFit(shape, shortlistOf(shape));
+      // Measuring looks at every node, which pays only after a search that looked at many.
+      if (!seat && shortlistOf(shape).length > pool.length / 4) ceiling.measure(shape, pool);
+      return seat;
     }
 
     const explain = (shape: Shape): Omit<Stranded, "pod"> => {
@@ -129,9 +93,7 @@ export function scheduler({ nodes, pods }: ClusterFacts, reach: ReadonlyMap<stri
     for (const { pod, shape } of queue) bookAtHome(pod, shape, -1, moves);
     queue.sort((a, b) => b.shape.needs.priority - a.shape.needs.priority || a.choice - b.choice || b.size - a.size);
     return queue.flatMap(({ pod, shape }) => {
-      const seat = verdicts.has(shape)
-        ? undefined
-        : (firstFit(shape, poolOf(shape).seats, QUICK_TRIES) ?? firstFit(shape, shortlistOf(shape)));
+      const seat = place(shape);
       if (seat) {
         book(shape, seat, 1, moves);
         return [];

@@ -254,3 +254,10 @@ test.each([
   ["1E", 1e18],
   ["5000u", 0.005],
 ])("the quantity %s is %d", (text, value) => expect(amounts.parse({ memory: text })).toEqual({ memory: value * 1000 }));
+
+test("pods that no longer fit leave the rest of the room to a smaller one", async () => {
+  const memory = (amount) => ({ requests: { memory: amount } });
+  const sizes = ["5Gi", "4500Mi", "4Gi", "3Gi"];
+  const apps = sizes.map((size, index) => app(`app${index}`, ["w1"], memory(size)));
+  expect(await linesOf([PAIR, apps])).toEqual([expect.stringMatching(/: 2 pods .*app1 .*app2 [^,]*$/)]);
+});
