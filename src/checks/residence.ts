@@ -1,3 +1,4 @@
+import type { ClusterFacts } from "../facts/cluster.ts";
 import { type Pod, podName } from "../facts/pod.ts";
 import type { Service } from "../kube/system.ts";
 import { type Finding, finding } from "./finding.ts";
@@ -8,6 +9,7 @@ export interface Whereabouts {
   podName?: string;
   /** Left out: the database is embedded. */
   databaseHost?: string;
+  databasePort?: number;
 }
 
 export interface Residents {
@@ -16,19 +18,24 @@ export interface Residents {
   database: Pod[];
 }
 
+export const isHoused = ({ bot, database }: Residents): boolean => bot.length + database.length > 0;
+
 /** The pods of this cluster that upkeel itself depends on. */
 export function residentsOf(
-  pods: readonly Pod[],
+  { pods, nodes }: Pick<ClusterFacts, "pods" | "nodes">,
   services: readonly Service[],
-  { podName: own, databaseHost }: Whereabouts,
+  { podName: own, databaseHost, databasePort }: Whereabouts,
 ): Residents {
   const bot = pods.filter(({ name }) => name === own);
   if (databaseHost === undefined) return { bot, database: bot };
   const [name, namespace = bot[0]?.namespace] = databaseHost.split(".");
-  // A Service's name means this cluster only to a bot that runs in it.
-  const service = services.find(
-    (one) => bot.length && (one.clusterIP === databaseHost || (one.name === name && one.namespace === namespace)),
-  );
+  const isNode = nodes.some((node) => node.address === databaseHost || node.name === databaseHost);
+  const fromOutside = ({ outside, nodePorts }: Service): boolean =>
+    outside.includes(databaseHost) || (isNode && nodePorts.includes(databasePort ?? 0));
+  // A Service's name and its own address mean this cluster only to a bot that runs in it.
+  const fromInside = (one: Service): boolean =>
+    bot.length > 0 && (one.clusterIP === databaseHost || (one.name === name && one.namespace === namespace));
+  const service = services.find((one) => fromOutside(one) || fromInside(one));
   const selector = Object.entries(service?.selector ?? {});
   const isSelected = (pod: Pod): boolean =>
     pod.namespace === service?.namespace &&

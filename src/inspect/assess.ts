@@ -2,7 +2,7 @@ import { SHARED_CHECKS } from "../checks/all.ts";
 import { runChecks } from "../checks/check.ts";
 import { blockersOf, bySeverity, type Finding, finding } from "../checks/finding.ts";
 import { lossesOf } from "../checks/losses.ts";
-import { type Residents, residence } from "../checks/residence.ts";
+import { isHoused, type Residents, residence } from "../checks/residence.ts";
 import { prospectOf } from "../checks/subject.ts";
 import type { ClusterConfig } from "../config/config.ts";
 import type { Occasion, Proposal } from "../distros/driver.ts";
@@ -38,7 +38,7 @@ export async function assess(proposal: Proposal, setting: Setting, approved?: Ex
       ...plan,
       losses: union(approved?.plan.losses, plan.losses, lossesOf(subject)),
       accepts: union(approved?.plan.accepts, ...findings.map(({ acceptable }) => acceptable)),
-      housesUpkeel: residents.bot.length + residents.database.length > 0,
+      housesUpkeel: isHoused(residents),
     },
     findings: bySeverity(findings),
   };
@@ -61,7 +61,9 @@ function whyApproveAgain(approved: Plan, { plan, findings }: Inspection): string
   if (plan.controlPlanes.toSorted().join() !== approved.controlPlanes.toSorted().join()) {
     return `The control plane is now ${listed(plan.controlPlanes)}.`;
   }
-  return planHash(plan) === planHash(approved) ? undefined : "The cluster's limits in upkeel.yaml have changed.";
+  return planHash(plan) === planHash(approved)
+    ? undefined
+    : "The run's limits have changed, in upkeel.yaml or for the cluster's storage.";
 }
 
 /**

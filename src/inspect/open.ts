@@ -1,5 +1,5 @@
 import { describeLosses, lossesOf } from "../checks/losses.ts";
-import { type Residents, residentsOf, type Whereabouts } from "../checks/residence.ts";
+import { isHoused, type Residents, residentsOf, type Whereabouts } from "../checks/residence.ts";
 import { prospectOf } from "../checks/subject.ts";
 import type { Proposal } from "../distros/driver.ts";
 import { driverFor } from "../distros/registry.ts";
@@ -61,8 +61,8 @@ export const clustersThrough =
     const driver = openDriver(config, access, clock);
     const { api } = driver;
 
-    const residentsIn = async ({ pods }: ClusterFacts): Promise<Residents> =>
-      residentsOf(pods, whereabouts.podName ? await listServices(api) : [], whereabouts);
+    const residentsIn = async (facts: ClusterFacts): Promise<Residents> =>
+      residentsOf(facts, whereabouts.databaseHost ? await listServices(api) : [], whereabouts);
 
     const assessed = async (proposal: Proposal, approved?: Execution): Promise<Inspection> =>
       assess(proposal, { config, api, residents: await residentsIn(proposal.facts) }, approved);
@@ -106,8 +106,11 @@ export const clustersThrough =
         const upgrade = history[0]?.plan;
         if (!upgrade) return [];
         refuseAnother(upgrade, facts);
-        const housed =
-          !!whereabouts.podName && (facts ? (await residentsIn(facts)).bot.length > 0 : !!upgrade.housesUpkeel);
+        const residents = facts && (await residentsIn(facts));
+        // With the API down, only the plan remembers. A terminal outside, on a database of its own, depends on nothing there.
+        const housed = residents
+          ? isHoused(residents)
+          : !!upgrade.housesUpkeel && !!(whereabouts.podName ?? whereabouts.databaseHost);
         return routes.map((route) => withLosses(route, facts, upgrade, housed));
       },
 

@@ -45,12 +45,31 @@ export async function warningsSince(api: KubeApi, since: number): Promise<Warnin
     }));
 }
 
+const ingress = z.object({ ip: z.string(), hostname: z.string() }).partial();
+
 const service = z
   .object({
     metadata,
-    spec: z.object({ clusterIP: z.string().optional(), selector: z.record(z.string(), z.string()).optional() }),
+    spec: z.object({
+      clusterIP: z.string().optional(),
+      externalIPs: z.array(z.string()).default([]),
+      ports: z.array(z.object({ nodePort: z.number().optional() })).default([]),
+      selector: z.record(z.string(), z.string()).optional(),
+    }),
+    status: z.object({ loadBalancer: z.object({ ingress: z.array(ingress).optional() }).optional() }).optional(),
   })
-  .transform(({ metadata: { name, namespace }, spec }) => ({ name, namespace, ...spec }));
+  .transform(({ metadata: { name, namespace }, spec, status }) => ({
+    name,
+    namespace,
+    clusterIP: spec.clusterIP,
+    selector: spec.selector,
+    /** Where it is reached from outside the cluster. */
+    outside: [
+      ...spec.externalIPs,
+      ...(status?.loadBalancer?.ingress ?? []).flatMap(({ ip, hostname }) => ip ?? hostname ?? []),
+    ],
+    nodePorts: spec.ports.flatMap(({ nodePort }) => nodePort ?? []),
+  }));
 
 export type Service = z.infer<typeof service>;
 

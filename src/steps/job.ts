@@ -65,6 +65,7 @@ export function jobAction(site: Site, { timeoutMs, prepare, job, fault }: JobSte
           return new NotYet("another job is still running there");
         }
         starts += 1;
+        prepared = false;
         return new NotYet("started");
       });
       if (ended.code !== 0) {

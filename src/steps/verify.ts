@@ -1,14 +1,15 @@
 import { z } from "zod";
 import type { Gate } from "../engine/handler.ts";
-import { ownerKey, podName } from "../facts/pod.ts";
+import { ownerKey, type Pod } from "../facts/pod.ts";
 import { isOlder } from "../facts/version.ts";
 import { listNodes } from "../kube/nodes.ts";
 import { listPods } from "../kube/pods.ts";
 import { MINUTE, SECOND } from "../runtime/clock.ts";
 import { holdingStill, NotYet } from "../runtime/wait.ts";
 import { listed } from "../runtime/words.ts";
+import { baselineOf } from "./baseline.ts";
 import type { Site } from "./site.ts";
-import { baselineOf, worseThanBefore } from "./workloads.ts";
+import { describePod, isFlapping, wasHealthy, worseThanBefore } from "./workloads.ts";
 
 /** Longer than the first back-off of a container that crashes, which is 10 s. */
 const QUIET = 12 * SECOND;
@@ -18,7 +19,7 @@ export const verify =
   (site: Site): Gate =>
   async (context) => {
     const versions = new Map(z.array(z.tuple([z.string(), z.string()])).parse(context.step.params.versions));
-    const { shortfalls, restless } = baselineOf(context);
+    const before = baselineOf(context);
     const restarts = new Map<string, number>();
 
     async function look(): Promise<string | NotYet> {
@@ -36,21 +37,16 @@ export const verify =
         const names = listed(behind.map(({ name, version }) => `${name} (${version})`));
         context.remark(`Not part of this run, and still behind: ${names}. The same upgrade again finishes them.`);
       }
-      const watched = (await listPods(site.api)).filter(
-        (pod) => (pod.owner?.kind === "Node" || shortfalls.get(ownerKey(pod)) === 0) && !restless.has(ownerKey(pod)),
+      const pods = await listPods(site.api);
+      const grew = (pod: Pod): boolean => pod.restarts > (restarts.get(pod.uid) ?? pod.restarts);
+      // Controllers exit each time that they lose their lease, so a static pod is judged only by what it does now.
+      const restarting = pods.filter((pod) =>
+        pod.owner?.kind === "Node"
+          ? grew(pod) && !before.restless.has(ownerKey(pod))
+          : wasHealthy(before, pod) && (grew(pod) || isFlapping(context, pod)),
       );
-      const restarting = watched.filter(
-        (pod) => pod.restarts > (restarts.get(pod.uid) ?? pod.restarts) || pod.trouble?.startsWith("CrashLoopBackOff"),
-      );
-      for (const pod of watched) restarts.set(pod.uid, pod.restarts);
-      if (restarting.length) {
-        return new NotYet(
-          listed(
-            restarting.map((pod) => `${podName(pod)} keeps restarting (${pod.trouble ?? "running now"})`),
-            3,
-          ),
-        );
-      }
+      for (const pod of pods) restarts.set(pod.uid, pod.restarts);
+      if (restarting.length) return new NotYet(`restarting: ${listed(restarting.map(describePod), 3)}`);
       return (await worseThanBefore(site, context)) ?? "quiet";
     }
 

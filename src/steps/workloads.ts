@@ -1,6 +1,4 @@
-import { z } from "zod";
 import type { Gate, StepContext } from "../engine/handler.ts";
-import { PATIENCE } from "../engine/step.ts";
 import { ownerKey, type Pod, podName } from "../facts/pod.ts";
 import { shortfall } from "../facts/workload.ts";
 import { listPods } from "../kube/pods.ts";
@@ -9,59 +7,35 @@ import type { Plan } from "../planning/plan.ts";
 import { MINUTE, SECOND } from "../runtime/clock.ts";
 import { NotYet } from "../runtime/wait.ts";
 import { listed } from "../runtime/words.ts";
+import { type Baseline, baselineOf } from "./baseline.ts";
 import { movedBy } from "./drain.ts";
 import type { Site } from "./site.ts";
 
-/** How things stood before. What was broken then, or did not exist, fails no gate. */
-const baselineSchema = z.object({
-  /** Each workload, and how many pods it was short of. Not a map: what is stored under a key like `…-secret` is redacted. */
-  shortfalls: z.array(z.tuple([z.string(), z.number()])).transform((entries) => new Map(entries)),
-  /** The workloads whose pods had restarted lately. */
-  restless: z.array(z.string()).transform((keys) => new Set(keys)),
-});
+export const wasHealthy = ({ shortfalls, restless }: Baseline, pod: Pod): boolean =>
+  shortfalls.get(ownerKey(pod)) === 0 && !restless.has(ownerKey(pod));
 
-type Baseline = z.infer<typeof baselineSchema>;
+/** A swap, or a gap in the API, may cost a sound pod this many restarts. */
+const FORGIVEN = 2;
+/** One that has had more has to run this long before it counts as running. */
+const PROBATION = 2 * MINUTE;
 
-const parsed = new WeakMap<object, Baseline>();
-
-export function baselineOf({ outputOf, plan }: StepContext): Baseline {
-  const output = outputOf("baseline", plan.cluster.name);
-  if (!output || typeof output !== "object") return { shortfalls: new Map(), restless: new Set() };
-  const baseline = parsed.get(output) ?? baselineSchema.parse(output);
-  parsed.set(output, baseline);
-  return baseline;
+/** Whether a pod is crashing, even if it is caught between two crashes. */
+export function isFlapping(context: StepContext, pod: Pod): boolean {
+  const since = pod.restarts - (baselineOf(context).restarts.get(ownerKey(pod)) ?? 0);
+  const onProbation = since > FORGIVEN && (pod.restartedAt ?? 0) > context.clock.now() - PROBATION;
+  return onProbation || !!pod.trouble?.startsWith("CrashLoopBackOff");
 }
 
-const LATELY = 15 * MINUTE;
+export const describePod = (pod: Pod): string =>
+  `${podName(pod)} (${pod.trouble ?? (pod.ready ? `running, after ${pod.restarts} restarts` : "not ready")})`;
 
-export const baseline =
-  (site: Site): Gate =>
-  async (context) => {
-    // After a restore every status is the snapshot's, so that plan brings the upgrade's baseline along.
-    const { given } = context.step.params;
-    if (given !== undefined) return context.keep(given);
-    const wait = { what: "the API", timeoutMs: PATIENCE, everyMs: SECOND };
-    const [workloads, pods] = await context.wait(wait, () =>
-      Promise.all([listWorkloads(site.api), listPods(site.api)]),
-    );
-    const restless = pods.filter(({ restartedAt = 0 }) => restartedAt > context.clock.now() - LATELY);
-    await context.keep({
-      shortfalls: workloads.map((workload) => [workload.key, shortfall(workload)]),
-      restless: [...new Set(restless.map(ownerKey))],
-    });
-  };
-
-const describePod = (pod: Pod): string => `${podName(pod)} (${pod.trouble ?? "not ready"})`;
-
-/** The node's DaemonSet pods, such as its network plugin, that are not ready although their DaemonSet was whole. */
+/** The node's DaemonSet pods, such as its network plugin, that are down or crashing although their DaemonSet was whole. */
 export async function newlyBrokenDaemons(site: Site, context: StepContext): Promise<NotYet | undefined> {
-  const { shortfalls, restless } = baselineOf(context);
   const broken = (await listPods(site.api, context.step.target)).filter(
     (pod) =>
       pod.owner?.kind === "DaemonSet" &&
-      !pod.ready &&
-      shortfalls.get(ownerKey(pod)) === 0 &&
-      !restless.has(ownerKey(pod)),
+      wasHealthy(baselineOf(context), pod) &&
+      (!pod.ready || isFlapping(context, pod)),
   );
   return broken.length ? new NotYet(listed(broken.map(describePod), 3)) : undefined;
 }

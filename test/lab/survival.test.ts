@@ -3,7 +3,16 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { textOf } from "../../src/demo/slack/stand-in.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { until } from "./harness/commands.ts";
-import { APPROVER, allReadyOn, apiVersion, jobsStarted, nodeStates, REQUESTER, startTeam } from "./team.ts";
+import {
+  APPROVER,
+  allReadyOn,
+  apiVersion,
+  jobsStarted,
+  kubeadmUpgrades,
+  nodeStates,
+  REQUESTER,
+  startTeam,
+} from "./team.ts";
 import { watchEtcd, watchProcesses } from "./watches.ts";
 
 // These tests follow one another on one cluster.
@@ -107,6 +116,7 @@ test("three control planes upgrade although the working replica is killed and a 
       node,
     ).toHaveLength(1);
   }
+  for (const node of cluster.controlPlanes) expect(await kubeadmUpgrades(cluster, node), node).toBe(1);
   const patched = await cluster.kubectl("-n", "kube-system", "get", "pods", "-l", "patched=yes", "-o", "name");
   expect(patched.split("\n")).toHaveLength(3);
 });
@@ -162,10 +172,7 @@ test("the restored cluster upgrades again, through a frozen replica, cut SSH and
   await cluster.reboot("w2");
   await team.reaches("succeeded");
   expect(await nodeStates(cluster)).toEqual(allReadyOn(cluster, "v1.30.3"));
-  expect(
-    (await jobsStarted(cluster, "cp2")).filter((name) => name.endsWith("_kubeadm")),
-    "one for each run",
-  ).toHaveLength(2);
+  for (const node of cluster.controlPlanes) expect(await kubeadmUpgrades(cluster, node), "one for each run").toBe(2);
 });
 
 test("a restore succeeds with every API server down", async () => {

@@ -110,8 +110,15 @@ export const allReadyOn = (cluster, version) =>
 
 export const apiVersion = async (cluster) => JSON.parse(await cluster.kubectl("get", "--raw", "/version")).gitVersion;
 
-/** The jobs that a node's systemd has started, in order, by its own journal. */
+/** Each start of a job on a node, in order. A job that was started again keeps its earlier output, and counts twice. */
 export async function jobsStarted(cluster, node) {
-  const journal = await cluster.on(node, "journalctl -q -o cat -u upkeel-job.service");
-  return [...journal.matchAll(/^Started .*\/([^/]+)\/run\b/gm)].map(([, name]) => name);
+  const starts = await cluster.on(
+    node,
+    "cd /var/lib/upkeel/jobs; shopt -s nullglob; ls -tr */*/script */*/earlier-output",
+  );
+  return starts.split("\n").map((path) => path.split("/")[1]);
 }
+
+/** By kubeadm's own record: it makes one such directory each time that it upgrades a control-plane node. */
+export const kubeadmUpgrades = async (cluster, node) =>
+  Number(await cluster.on(node, "ls /etc/kubernetes/tmp | grep -c kubeadm-backup-manifests"));

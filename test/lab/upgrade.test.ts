@@ -1,11 +1,15 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { textOf } from "../../src/demo/slack/stand-in.ts";
 import { diagnose } from "../../src/diagnosis/diagnose.ts";
 import { startCluster } from "./harness/cluster.ts";
+import { until } from "./harness/commands.ts";
+import { WEB_SERVICE } from "./harness/layout.ts";
 import { watchService } from "./harness/watch-service.ts";
 import { APPROVER, allReadyOn, apiVersion, nodeStates, REQUESTER, startTeam } from "./team.ts";
 
-test("a control plane and two workers go up a minor from Slack, and their Service fails no request", async () => {
+test("a control plane and two workers go up a minor from Slack with no failed request, and back as the docs say", async () => {
   const cluster = await startCluster({ version: "1.29.4", controlPlanes: 1, workers: 2 });
   onTestFinished(() => cluster.stop());
   await cluster.on("w2", "echo 'maxPods: 77' >>/var/lib/kubelet/config.yaml");
@@ -44,4 +48,20 @@ test("a control plane and two workers go up a minor from Slack, and their Servic
     const logs = await cluster.on(node, "journalctl -q -u kubelet -u containerd; cat /var/lib/upkeel/jobs/*/*/output");
     expect(diagnose(logs).causes, node).toEqual([]);
   }
+
+  const [, byHand] = (await readFile(join(import.meta.dirname, "../../docs/rollback.md"), "utf8")).split(
+    "## Restoring by hand",
+  );
+  const [stop, replace, start] = [...byHand.matchAll(/```sh\n(.*?)```/gs)].map(
+    ([, script]) => `set -e\n${script.replace("<run>", "*")}`,
+  );
+  await cluster.kubectl("create", "configmap", "from-after");
+  for (const node of cluster.nodes) await cluster.on(node, stop);
+  await cluster.on("cp1", replace);
+  for (const node of cluster.nodes) await cluster.on(node, start);
+  await until("the lock's release", () => cluster.kubectl("-n", "kube-system", "delete", "lease", "upkeel"));
+  await until("the Service", () => cluster.on("w1", `curl -fsS -m 2 ${WEB_SERVICE}`));
+  expect(await apiVersion(cluster)).toBe("v1.29.4");
+  expect(await cluster.on("w1", "/proc/$(pgrep -x kubelet)/exe --version")).toContain("v1.29.4");
+  expect(await cluster.kubectl("get", "configmaps")).not.toContain("from-after");
 });

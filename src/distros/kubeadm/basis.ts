@@ -12,6 +12,8 @@ const plannedNode = z.object({
   criSocket: z.string().optional(),
   /** Those of its kubelet's flags that some release removes, and that can simply be dropped. */
   deadFlags: z.array(z.string()),
+  /** An abandoned run left it cordoned. */
+  adopted: z.boolean(),
   /** Before the run. */
   kubelet: z.string(),
   /** The oldest of its API server, controller manager and scheduler before the run. Absent on a worker. */
@@ -44,6 +46,8 @@ export const basisSchema = z.object({
   excused: z.array(z.string()),
   /** False where pods would have nowhere to go: a cluster of one node. */
   drain: z.boolean(),
+  /** Whether an operator replicates data across nodes. Nodes then go singly, and each waits for the last one's data. */
+  stateful: z.boolean(),
   rules: planSchema.shape.rules,
   /** `maxUnavailable` as configured, which tells a change of the config from a change in the number of workers. */
   configuredLimit: z.string(),
@@ -65,7 +69,15 @@ export const basisSchema = z.object({
 export type Basis = z.infer<typeof basisSchema>;
 export type PlannedNode = z.infer<typeof plannedNode>;
 
-export const basisOf = (plan: Plan): Basis => basisSchema.parse(plan.basis);
+const parsed = new WeakMap<object, Basis>();
+
+/** Parsed once, however many plans share it. */
+export function basisOf({ basis: stored }: Plan): Basis {
+  const key = Object(stored);
+  const basis = parsed.get(key) ?? basisSchema.parse(stored);
+  parsed.set(key, basis);
+  return basis;
+}
 
 export const controlPlanesOf = ({ nodes }: Basis): PlannedNode[] => nodes.filter((node) => node.controlPlane);
 

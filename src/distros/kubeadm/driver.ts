@@ -112,6 +112,12 @@ export const openKubeadm: OpenDriver = (config, access, clock) => {
     release: (history) => undoStaging(history, "release"),
 
     async recover() {
+      if (!config.hosts.length) {
+        throw new UpkeelError(
+          "no-hosts",
+          `${config.name} has no \`hosts\`, so its backups cannot be found without the database.`,
+        );
+      }
       const { key, basis } = await Promise.any(config.hosts.map((address) => access.host(address).read(lastRun))).catch(
         (all: AggregateError) => Promise.reject(all.errors[0]),
       );

@@ -8,6 +8,7 @@ import { imageVersion, versionIn } from "../../facts/version.ts";
 import type { Workload } from "../../facts/workload.ts";
 import type { Access } from "../../hosts/access.ts";
 import type { KubeApi } from "../../kube/api.ts";
+import { statefulOperators } from "../../kube/storage.ts";
 import { survey } from "../../kube/survey.ts";
 import { findSystemConfig } from "../../kube/system.ts";
 import { SIDE_BY_SIDE } from "../../planning/build.ts";
@@ -34,6 +35,7 @@ export interface KubeadmFacts extends ClusterFacts {
   externalEtcd: boolean;
   kubeletConfig: string;
   addons: Addon[];
+  stateful: boolean;
   /** By node. Those that are down, skipped or not Linux are not visited. */
   visits: Map<string, Visit>;
 }
@@ -60,13 +62,14 @@ export async function gatherFacts(config: ClusterConfig, access: Access, api: Ku
       (error: unknown) => ({ address, error: explain(error) }),
     );
 
-  const [facts, seeds, kubeadm, kubelet, proxyConfig, dnsConfig] = await Promise.all([
+  const [facts, seeds, kubeadm, kubelet, proxyConfig, dnsConfig, operators] = await Promise.all([
     survey(api),
     Promise.all(config.hosts.map(visit)),
     findSystemConfig(api, "kubeadm-config"),
     findSystemConfig(api, "kubelet-config"),
     findSystemConfig(api, "kube-proxy"),
     findSystemConfig(api, "coredns"),
+    statefulOperators(api),
   ]);
   const settings: unknown = parse(kubeadm?.ClusterConfiguration ?? "");
   const cluster = clusterConfiguration.safeParse(settings).data;
@@ -99,6 +102,7 @@ export async function gatherFacts(config: ClusterConfig, access: Access, api: Ku
     images: imageSettings.parse(settings),
     externalEtcd: !!cluster.etcd?.external,
     kubeletConfig: kubelet?.kubelet ?? "",
+    stateful: operators.length > 0,
     addons: [
       addon("kube-proxy", "DaemonSet kube-system/kube-proxy", proxyConfig),
       addon("coredns", "Deployment kube-system/coredns", dnsConfig),

@@ -56,8 +56,9 @@ function kubeletLane(basis: Basis, { node, version, controlPlane, before, change
       [quorumGate(), change, nodeGate(version), controlPlaneGate(controlPlane, { holdMs: 10 * SECOND })]
     : [change, nodeGate(version)];
   if (!basis.drain) return [node.name, [...before, ...swap.slice(0, 1), ...committed(...swap.slice(1))]];
+  const storage = basis.stateful ? [task("gate-storage", "wait for storage to be whole")] : [];
   const after = [uncordon(), task("gate-workloads", "wait for the moved pods")];
-  return [node.name, [...before, task("drain", "drain"), ...committed(...swap, ...after)]];
+  return [node.name, [...before, ...storage, task("drain", "drain"), ...committed(...swap, ...after)]];
 }
 
 /**

@@ -4,7 +4,17 @@ import type { Round } from "../../planning/hops.ts";
 import type { Plan, Stage } from "../../planning/plan.ts";
 import { type Basis, binariesFor, controlPlanesOf, needs, type PlannedNode, workersOf } from "./basis.ts";
 import { flagsToDrop } from "./migrations.ts";
-import { closing, controlPlaneGate, holdKured, kubeletStages, lockStage, planOf, quorumGate } from "./plan-parts.ts";
+import {
+  closing,
+  controlPlaneGate,
+  holdKured,
+  kubeletStages,
+  lockStage,
+  nodeGate,
+  planOf,
+  quorumGate,
+  uncordon,
+} from "./plan-parts.ts";
 
 /** The upgrade, in the order of https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-upgrade/ */
 export function upgradePlan(basis: Basis): Plan {
@@ -14,6 +24,10 @@ export function upgradePlan(basis: Basis): Plan {
     ...lockStage(basis, "stage"),
     ...stagingStage(basis),
     ...["before", ...basis.snapshots].flatMap((name, index) => beginning(basis, name, index === 0)),
+    ...stage(
+      { id: "adopt", phase: "back-up", title: "Return nodes that an abandoned run left", limit: SIDE_BY_SIDE },
+      basis.nodes.map(({ name, adopted, kubelet }) => [name, adopted ? [nodeGate(kubelet), uncordon()] : []]),
+    ),
     ...basis.rounds.flatMap((round, index) => [
       ...(index > 0 ? nodeBackups(basis, index, "control-plane") : []),
       ...round.hops.flatMap((hop) => [

@@ -1,7 +1,7 @@
 import { rcompare } from "semver";
 import type { ClusterConfig } from "../../config/config.ts";
 import type { NodeFacts } from "../../facts/node.ts";
-import { isCordonedByOthers } from "../../facts/node.ts";
+import { isCordonedByOthers, isMarked } from "../../facts/node.ts";
 import { isOlder, newest, oldest, type WantedVersion } from "../../facts/version.ts";
 import type { Releases } from "../../hosts/releases.ts";
 import { hopsTo, minorsBetween, roundsOf } from "../../planning/hops.ts";
@@ -24,15 +24,17 @@ export function plannedNode(facts: KubeadmFacts, node: NodeFacts): PlannedNode {
     install: machine?.install ?? "binary",
     criSocket: node.annotations["kubeadm.alpha.kubernetes.io/cri-socket"] ?? (machine?.criSocket || undefined),
     deadFlags: DEAD_FLAG_NAMES.filter((name) => machine?.kubeletFlags.includes(name)),
+    adopted: isMarked(node),
     kubelet: node.version,
     controlPlane: machine?.controlPlane ?? (node.controlPlane ? facts.configured : undefined),
   };
 }
 
-export function rulesOf(config: ClusterConfig, workers: number): Basis["rules"] {
+export function rulesOf(config: ClusterConfig, facts: KubeadmFacts): Basis["rules"] {
+  const workers = facts.nodes.filter(({ controlPlane }) => !controlPlane).length;
   const { maxUnavailable: limit, drainTimeoutMs, deleteBarePods } = config;
   const nodes = "nodes" in limit ? limit.nodes : Math.ceil((workers * limit.percent) / 100);
-  return { maxUnavailable: Math.max(1, nodes), drainTimeoutMs, deleteBarePods };
+  return { maxUnavailable: facts.stateful ? 1 : Math.max(1, nodes), drainTimeoutMs, deleteBarePods };
 }
 
 export const excusedIn = (facts: KubeadmFacts): string[] =>
@@ -110,7 +112,8 @@ export async function basisFor(
   const applied = trails && to === settled ? proxy : facts.configured;
   const parts = [applied, ...manifests];
   const from = oldest([...parts, ...kubelets]);
-  if (from === to) throw new UpkeelError("up-to-date", `${config.name} is already on ${to}.`);
+  if (from === to && !nodes.some(({ adopted }) => adopted))
+    throw new UpkeelError("up-to-date", `${config.name} is already on ${to}.`);
 
   const between = await Promise.all(
     minorsBetween(parts, to).map((minor) => resolveRelease(releases, { minor }, first.arch)),
@@ -127,7 +130,8 @@ export async function basisFor(
     leftOut: facts.nodes.filter((node) => isLeftOut(facts, node)).map(({ name }) => name),
     excused: excusedIn(facts),
     drain: facts.nodes.length > 1,
-    rules: rulesOf(config, facts.nodes.filter(({ controlPlane }) => !controlPlane).length),
+    stateful: facts.stateful,
+    rules: rulesOf(config, facts),
     configuredLimit: JSON.stringify(config.maxUnavailable),
     checksums: await checksumsFor(releases, { rounds, nodes, checksums: {} }),
     images: facts.images,

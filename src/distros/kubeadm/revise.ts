@@ -37,14 +37,15 @@ export async function revisedBasis(
   const dropped = stillThere.filter(dropsOut).map(({ name }) => name);
 
   const configuredLimit = JSON.stringify(config.maxUnavailable);
-  const rules = rulesOf(config, facts.nodes.filter(({ controlPlane }) => !controlPlane).length);
-  if (configuredLimit === basis.configuredLimit) rules.maxUnavailable = basis.rules.maxUnavailable;
+  const rules = rulesOf(config, facts);
+  if (configuredLimit === basis.configuredLimit && !facts.stateful) rules.maxUnavailable = basis.rules.maxUnavailable;
   const further = `${hasChanged(upgrade) ? "resume" : "before"}-${basis.snapshots.length + 1}`;
   return {
     ...basis,
     nodes,
     leftOut: [...basis.leftOut, ...dropped],
     excused: [...basis.excused, ...excusedIn(facts).filter((name) => dropped.includes(name))],
+    stateful: facts.stateful,
     rules,
     configuredLimit,
     checksums: await checksumsFor(releases, { ...basis, nodes }),

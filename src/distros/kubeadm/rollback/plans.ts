@@ -172,12 +172,7 @@ export function restorePlan(basis: Basis, serial: number, { snapshot: name, hold
     ),
     ...everyNode("start", "Start the cluster", () => committed(start)),
     ...inTurn("baseline", "Wait for the cluster", [
-      [
-        basis.cluster.name,
-        committed(
-          task("baseline", "recall how workloads stood", { given: baseline ?? { shortfalls: [], restless: [] } }),
-        ),
-      ],
+      [basis.cluster.name, committed(task("baseline", "recall how workloads stood", { given: baseline ?? {} }))],
     ]),
     ...everyNode("gate", "Wait for the cluster", ({ controlPlane, kubelet }) =>
       committed(...(controlPlane ? [controlPlaneGate(controlPlane)] : []), nodeGate(kubelet)),

@@ -9,7 +9,7 @@ import { findWorkload } from "../../../kube/workloads.ts";
 import { MINUTE, SECOND } from "../../../runtime/clock.ts";
 import { holdingStill, NotYet } from "../../../runtime/wait.ts";
 import { listed } from "../../../runtime/words.ts";
-import { baselineOf } from "../../../steps/workloads.ts";
+import { baselineOf } from "../../../steps/baseline.ts";
 import { controlPlanesOf } from "../basis.ts";
 import { controlPlaneHealth } from "../node/control-plane.ts";
 import { etcdHealth, type Member } from "../node/etcd.ts";
