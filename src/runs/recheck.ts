@@ -15,14 +15,14 @@ import { takeRoute, whatItDoes } from "./rollback.ts";
 const FRESH_FOR = MINUTE;
 
 /**
- * Plans a rollback again before it starts, since it may have waited days for its approval, its window or a retry.
- * If it would now lose more than was accepted, it goes back for approval.
+ * Plans a rollback again before it starts, since it may have waited days for its approval, its window, a retry or
+ * a worker. If it would now lose more than was accepted, it goes back for approval.
  */
 export async function recheck(context: Context, holding: Holding, cluster: Cluster, run: Run): Promise<Run> {
   const { database, clock } = context;
   const leg = legInHand(run.course);
   const { purpose, begun, receipt = "", confirmedOff = [] } = leg;
-  if (!run.course.occasion || ageOf(receipt, clock.now()) < FRESH_FOR) return run;
+  if (ageOf(receipt, clock.now()) < FRESH_FOR) return run;
   const history = await historyOf(database, run);
   const isPastSafePoint = history
     .slice(-1)

@@ -51,6 +51,18 @@ describe("what a restore loses", () => {
     expect((await settle()).state).toBe("rolled-back");
   });
 
+  it("is asked about when a restore that had only begun its checks is taken over a day later", async () => {
+    const { rollBack, worker, replica, clock, script, settle } = await afterUpgrade("swap");
+    const gate = script.hold("check");
+    await rollBack(restore, operator);
+    await worker.tick();
+    await gate.reached;
+    await worker.stop();
+    script.loses = [volumes(9)];
+    clock.set(SUNDAY);
+    expect((await settle(replica().worker)).approval).toMatchObject({ loses: script.loses });
+  });
+
   it.each([
     ["check", "needs-approval"],
     ["restore", "rolled-back"],
