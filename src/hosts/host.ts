@@ -12,6 +12,8 @@ export interface Query<T> {
   params: Params;
   script: Script;
   schema: z.ZodType<T>;
+  /** A minute, unless it says otherwise. */
+  timeoutMs?: number;
 }
 
 /** A change. Its script stops at the first error, and is safe to run again from the top. */
@@ -33,6 +35,13 @@ export type JobStatus =
   | { state: "running" | "lost"; attempt: number; output: string }
   | { state: "exited"; attempt: number; output: string; code: number };
 
+export interface Turn {
+  attempt: number;
+  epoch: number;
+  /** After this the node ends the job, so that one that hangs cannot keep out all others. */
+  timeoutMs: number;
+}
+
 /** The epoch of work that belongs to no run, and touches nothing that runs. It fences nobody out, and is never refused. */
 export const UNFENCED = 0;
 
@@ -45,7 +54,7 @@ export interface Host {
    * Fences, then starts the job detached, unless this attempt or a later one is running or has exited. A node runs one
    * job at a time, and answers `busy` while it runs another.
    */
-  start(name: JobName, job: Job, turn: { attempt: number; epoch: number }): Promise<"started" | "busy">;
+  start(name: JobName, job: Job, turn: Turn): Promise<"started" | "busy">;
   /** Answers at once, unless the job is running: then when it ends, or after `waitMs`. */
   status(name: JobName, waitMs: number): Promise<JobStatus>;
   upload(localPath: string, remotePath: string): Promise<void>;

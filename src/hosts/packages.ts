@@ -14,8 +14,9 @@ export type PackageManager = Exclude<Install, "binary">;
 export const DETECT_INSTALL = sh`
 if dpkg-query -S "$(path_of kubelet)" &>/dev/null; then echo apt; elif rpm -qf "$(path_of kubelet)" &>/dev/null; then echo dnf; else echo binary; fi`;
 
-/** Points per-minor repositories, upstream's or a mirror's, at the version's minor. */
-export const retarget = (version: string): string => `s#(stable(:|%3[aA])?/v)1\\.[0-9]+#\\11.${minorOf(version)}#g`;
+/** Points per-minor repositories, upstream's or a mirror's, at the version's minor. CRI-O's look alike, and stay. */
+export const retarget = (version: string): string =>
+  `/cri-o/!s#(stable(:|%3[aA])?/v)1\\.[0-9]+#\\11.${minorOf(version)}#g`;
 
 export const SOURCES = {
   apt: sh`/etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}`,
@@ -39,7 +40,7 @@ const DOWNLOAD = {
 mkdir -p lists/partial ${directory}/partial
 private=(-o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$PWD/sources" -o "Dir::State::Lists=$PWD/lists"
   -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o Debug::NoLocking=true -o Dir::Cache::Archives=${directory})
-apt-get update -q "\${private[@]}" -o APT::Sandbox::User=root
+apt-get update -q "\${private[@]}" -o APT::Sandbox::User=root || echo "A repository failed. The download decides whether that matters."
 wanted=()
 for package in $packages; do wanted+=("$package="${`${version.slice(1)}-*`}); done
 "\${apt[@]}" "\${private[@]}" install --download-only --reinstall "\${wanted[@]}"
@@ -50,7 +51,7 @@ for package in $packages; do
   wanted=$package-${version.slice(1)}
   action=install
   if rpm -q "$wanted" >/dev/null; then action=reinstall; fi
-  "$dnf" -y --noplugins "--setopt=reposdir=$PWD/sources" "--setopt=cachedir=$PWD/cache" --setopt=keepcache=1 --setopt=disable_excludes=all \
+  "$dnf" -y --disableplugin=versionlock '--setopt=*.skip_if_unavailable=1' "--setopt=reposdir=$PWD/sources" "--setopt=cachedir=$PWD/cache" --setopt=keepcache=1 --setopt=disable_excludes=all \
     $("$dnf" --help | grep -o -m 1 -- --disableexcludes | sed 's/$/=all/' || true) $action --downloadonly "$wanted"
 done
 find cache -name '*.rpm' -exec mv -t ${directory} {} +

@@ -14,7 +14,9 @@ for place in /run /tmp /var/lib/{kubelet,containerd,containers} /etc/kubernetes/
   if [[ -d $place ]]; then mount -t tmpfs tmpfs $place; fi
 done
 for place in / /etc /etc/kubernetes /usr /var/lib /var/log /sys/fs/cgroup /sys/fs/cgroup/*/; do [[ ! -w $place ]]; done
-exec setpriv --bounding-set=-all --inh-caps=-all "$@"`;
+# By name, since an older setpriv refuses "all" on a kernel that has more than it knows.
+all=$(setpriv --list-caps | grep -v '^cap_' | sed 's/^/-/' | paste -sd ,)
+exec setpriv --bounding-set="$all" --inh-caps="$all" "$@"`;
 
 /**
  * Shell: `sandboxed SECONDS COMMAND…` runs a command where it can touch nothing. It has no network, no capabilities and

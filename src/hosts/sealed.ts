@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MINUTE } from "../runtime/clock.ts";
 import { type Script, sh } from "../runtime/shell.ts";
 import type { Query } from "./host.ts";
 
@@ -13,6 +14,8 @@ export const checkSeal = (directory: string): Script => sh`(cd ${directory} && s
 export const damage = (directories: readonly string[]): Query<string | undefined> => ({
   kind: "damage",
   params: { directories },
+  // A snapshot can be gigabytes.
+  timeoutMs: 15 * MINUTE,
   script: sh`
 for directory in ${directories}; do
   said=$(cd "$directory" 2>&1 && sha256sum --quiet -c SHA256SUMS 2>&1) || { field damage "$directory is missing or damaged: $said"; break; }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { UpkeelError } from "../runtime/errors.ts";
 import { type Script, sh } from "../runtime/shell.ts";
 import type { Connection } from "../ssh/connection.ts";
-import { type Host, type Job, type JobName, type JobStatus, type Query, UNFENCED } from "./host.ts";
+import { type Host, type Job, type JobName, type JobStatus, type Query, type Turn, UNFENCED } from "./host.ts";
 import { HOME } from "./layout.ts";
 
 /** One name for every job's unit, so that systemd itself refuses a second one. */
@@ -25,10 +25,10 @@ if ((seen > ${epoch} && ${epoch} != ${UNFENCED})); then field answer fenced; exi
 if ((seen < ${epoch})); then echo ${epoch} >${HOME}/epoch.new; sync ${HOME}/epoch.new; mv ${HOME}/epoch.new ${HOME}/epoch; fi`;
 
 // The exit status is written last, after the job's writes have reached the disk, and appears whole.
-const RUNNER = sh`
+const runner = (timeoutMs: number): Script => sh`
 cd "$(dirname "$0")"
 umask 022
-(cd / && HOME=/root exec bash -euo pipefail "$OLDPWD/script") </dev/null >output 2>&1
+(cd / && HOME=/root exec timeout -k 30 ${Math.ceil(timeoutMs / 1000)} bash -euo pipefail "$OLDPWD/script") </dev/null >output 2>&1
 echo $? >exit.new && sync -f . && mv exit.new exit`;
 
 const answer = z.object({ answer: z.enum(["started", "busy", "fenced"]) });
@@ -45,9 +45,12 @@ export class SshHost implements Host {
     private readonly connection: Connection,
   ) {}
 
-  async read<T>({ kind, script, schema }: Omit<Query<T>, "params">): Promise<T> {
-    const { code, stdout, stderr } = await this.connection.run(sh`${PRELUDE}
-${script}`);
+  async read<T>({ kind, script, schema, timeoutMs }: Omit<Query<T>, "params">): Promise<T> {
+    const { code, stdout, stderr } = await this.connection.run(
+      sh`${PRELUDE}
+${script}`,
+      { timeoutMs },
+    );
     if (code !== 0) {
       const said = stderr.trim().split("\n").slice(-3).join(" ");
       throw new UpkeelError("node-command-failed", `${this.name}: ${kind} exited with ${code}: ${said}`, {
@@ -65,7 +68,7 @@ ${script}`);
     await this.fenced("fencing", epoch, sh`field answer started`);
   }
 
-  start(name: JobName, job: Job, { attempt, epoch }: { attempt: number; epoch: number }): Promise<"started" | "busy"> {
+  start(name: JobName, job: Job, { attempt, epoch, timeoutMs }: Turn): Promise<"started" | "busy"> {
     const directory = jobDirectory(name);
     return this.fenced(
       `starting ${job.kind}`,
@@ -77,7 +80,7 @@ if [[ -e exit ]] && (($(cat attempt) >= ${attempt})); then field answer started;
 if [[ -e output ]]; then cat output >>earlier-output; fi
 rm -f exit output
 printf '%s\n' ${job.script.text} >script
-printf '%s\n' ${RUNNER.text} >run
+printf '%s\n' ${runner(timeoutMs).text} >run
 echo ${directory} >${HOME}/current
 echo ${attempt} >attempt
 systemd-run --quiet --collect --unit ${UNIT} --setenv PATH="$PATH" --setenv LC_ALL=C /bin/bash ${directory}/run 9>&-

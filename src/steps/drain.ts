@@ -22,7 +22,10 @@ function refuseUnapprovedLoss(pods: readonly Pod[], { plan, step }: StepContext)
     "unapproved-loss",
     `Draining ${step.target} would lose what was not approved: ${listed([...losses])}.`,
     {
-      fix: "Retry inspects the cluster again, and asks for that approval.",
+      fix:
+        plan.purpose === "upgrade"
+          ? "Retry inspects the cluster again, and asks for that approval."
+          : "Choose Roll back again: its form lists the loss.",
     },
   );
 }

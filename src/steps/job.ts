@@ -1,7 +1,7 @@
 import type { Action, StepContext } from "../engine/handler.ts";
 import { PATIENCE } from "../engine/step.ts";
 import type { Host, Job, JobName } from "../hosts/host.ts";
-import { SECOND } from "../runtime/clock.ts";
+import { formatDuration, SECOND } from "../runtime/clock.ts";
 import { UpkeelError } from "../runtime/errors.ts";
 import { NotYet, type Wait } from "../runtime/wait.ts";
 import type { Site } from "./site.ts";
@@ -10,6 +10,8 @@ export interface JobStep {
   timeoutMs: number;
   /** Sends the node what the job needs. Not called for a job that is under way. */
   prepare?(host: Host, context: StepContext): Promise<void>;
+  /** What has to hold at the instant that it starts, however long ago a gate passed. */
+  ready?(host: Host, context: StepContext): Promise<NotYet | undefined>;
   job(host: Host, context: StepContext): Job | Promise<Job>;
   /** What is wrong, if the job's work is not to be seen. */
   fault(host: Host, context: StepContext): Promise<string | undefined>;
@@ -18,10 +20,12 @@ export interface JobStep {
 /** A job that vanishes this often is not being lost to reboots: more likely its exit status cannot be written. */
 const MOST_STARTS = 3;
 
+const TIMED_OUT = 124;
+
 const lastLine = (output: string): string => output.trimEnd().split("\n").at(-1)?.slice(0, 200) || "no output yet";
 
 /** A step whose change is one detached job on its node. It is done when the job succeeded and its work is to be seen. */
-export function jobAction(site: Site, { timeoutMs, prepare, job, fault }: JobStep): Action {
+export function jobAction(site: Site, { timeoutMs, prepare, ready, job, fault }: JobStep): Action {
   const nameOf = ({ plan, step }: StepContext): JobName => ({
     run: site.key,
     name: `${plan.serial}-${step.id.replaceAll("/", "_")}`,
@@ -59,17 +63,22 @@ export function jobAction(site: Site, { timeoutMs, prepare, job, fault }: JobSte
         if (!prepared) await prepare?.(host, context);
         prepared = true;
         const made = await job(host, context);
+        const held = await ready?.(host, context);
+        if (held) return context.clock.sleep(SECOND).then(() => held);
         await site.guard();
-        if ((await host.start(name, made, { attempt, epoch: site.epoch })) === "busy") {
+        if ((await host.start(name, made, { attempt, epoch: site.epoch, timeoutMs })) === "busy") {
           await context.clock.sleep(SECOND);
           return new NotYet("another job is still running there");
         }
         starts += 1;
-        prepared = false;
         return new NotYet("started");
       });
       if (ended.code !== 0) {
-        throw new UpkeelError("job-failed", `${what} exited with status ${ended.code}.`, { output: ended.output });
+        const how =
+          ended.code === TIMED_OUT
+            ? `was ended after ${formatDuration(timeoutMs)}, at: ${lastLine(ended.output)}`
+            : `exited with status ${ended.code}.`;
+        throw new UpkeelError("job-failed", `${what} ${how}`, { output: ended.output });
       }
     },
   };

@@ -13,6 +13,7 @@ import { workloadGate } from "./workloads.ts";
 
 /** The handlers that any distribution's plans may use. */
 export const sharedHandlers = (site: Site): Handlers => ({
+  remark: async ({ step, remark }) => remark(String(step.params.text)),
   lock: lock(site),
   baseline: baseline(site),
   kured: kuredAction(site),

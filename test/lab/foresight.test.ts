@@ -70,7 +70,10 @@ test("a healthy cluster gets no blocker and no gap in its checks, and a rehearsa
   const images = () => cluster.on("cp1", "ctr -n k8s.io images ls -q | grep ^registry | grep -v @ | sort");
   const before = await images();
   const { status, findings } = await plan("1.30.3", "--dry-start");
-  expect(findings.map(({ id }) => id)).toEqual(["api-gap"]);
+  expect(
+    findings.map(({ id }) => id),
+    JSON.stringify(findings),
+  ).toEqual(["api-gap"]);
   expect(status).toBe(0);
   expect(await images()).toBe(before);
   for (const node of cluster.nodes) expect(await cluster.on(node, "ls -A /var/lib/upkeel/runs")).toBe("");
@@ -90,7 +93,7 @@ test("faults in workloads are named", async ({ onTestFinished }) => {
   await cluster.apply(deadWebhook("", "pods"));
   await cluster.kubectl("get", "--raw", "/apis/flowcontrol.apiserver.k8s.io/v1beta3/flowschemas/exempt");
 
-  const { status, about, findings } = await plan("1.32.3");
+  const { status, about } = await plan("1.32.3");
   expect(status).toBe(1);
   expect(about("pdb-blocks-drain")).toMatch(/^blocker: .*default\/ledger/);
   expect(about("pod-under-two-pdbs")).toMatch(/^blocker: .*default\/web/);
@@ -99,12 +102,8 @@ test("faults in workloads are named", async ({ onTestFinished }) => {
   expect(about("admission-webhook-down")).toContain("policy");
   expect(about("helm-removed-api")).toContain("shaper");
   expect(about("removed-api-in-use")).toContain("flowschemas");
-  expect(
-    findings
-      .filter(({ id }) => id.includes("nowhere"))
-      .map(({ summary }) => summary)
-      .join(),
-  ).toContain("pinned");
+  expect(about("pods-cannot-move")).toContain("pinned");
+  expect(about("single-replicas")).toContain("cache");
 });
 
 test("faults on nodes are named", async ({ onTestFinished }) => {
@@ -170,7 +169,7 @@ test("dry starts name a flag or gate that the target does not know, and disturb 
   const before = await processes();
   await cluster.on("w1", kubeletArgs("--no-such-flag=1"));
   await cluster.on("w2", kubeletArgs(REMOVED_GATE));
-  await setApiServer("s/^    apiServer:$/", "&\\n      extraArgs: { no-such-option: yes-please }/");
+  await setApiServer("s/^      extraArgs:$/", "&\\n        no-such-option: yes-please/");
   onTestFinished(async () => {
     await Promise.all(cluster.workers.map((node) => cluster.on(node, kubeletArgs(""))));
     await setApiServer("/no-such-option/", "d");

@@ -78,11 +78,13 @@ export async function startTeam(cluster, { replicas = 1, settings = {} } = {}) {
       const seen = new Map(bots.map((bot) => [bot, bot.log.length]));
       const began = (bot) =>
         bot.log.slice(seen.get(bot)).some((line) => line.msg === "step started" && step.test(line.step));
-      return until(
-        `${step} to begin`,
-        async () => bots.find(began) ?? (state() === "failed" ? undefined : Promise.reject(new Error(thread()))),
-        LONG,
-      ).then((bot) => bot ?? reaches("running"));
+      // A failure that was on the card already is about to be retried, and does not end the wait.
+      let hasMoved = false;
+      async function look() {
+        hasMoved ||= state() !== "failed";
+        return bots.find(began) ?? (hasMoved && state() === "failed" ? undefined : Promise.reject(new Error(thread())));
+      }
+      return until(`${step} to begin`, look, LONG).then((bot) => bot ?? reaches("running"));
     },
     /** The rollback form, once it has its routes. */
     form: (user = APPROVER) =>

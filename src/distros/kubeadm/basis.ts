@@ -56,6 +56,8 @@ export const basisSchema = z.object({
   images: imageSettings,
   /** Those of `kube-proxy` and `coredns` that are absent or managed elsewhere. */
   foreignAddons: z.array(z.string()),
+  /** The image of a CoreDNS that kubeadm manages, before the run. */
+  coreDns: z.string().optional(),
   externalEtcd: z.boolean(),
   patches: z.string().optional(),
   kured: z.object({ namespace: z.string(), name: z.string() }).optional(),

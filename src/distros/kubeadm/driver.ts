@@ -40,7 +40,10 @@ function undoStaging(history: readonly Execution[], purpose: "clean-up" | "relea
   const drained = basis.nodes
     .map(({ name }) => name)
     .filter((name) => purpose === "clean-up" && records("drain", name).length);
-  return cleanUpPlan(basis, history.length, purpose, locked, drained);
+  const held = basis.nodes
+    .map(({ name }) => name)
+    .filter((name) => records("stop-node", name).length && records("start-node", name).at(-1)?.state !== "done");
+  return cleanUpPlan(basis, history.length, purpose, { locked, drained, held });
 }
 
 export const openKubeadm: OpenDriver = (config, access, clock) => {

@@ -102,10 +102,19 @@ function beginning(basis: Basis, name: string, first: boolean): Stage[] {
   ];
 }
 
+/** Days may have passed since staging, and the kubelet collects images that nothing uses. */
+const imagesAgain = (basis: Basis, { joinedAt }: PlannedNode, round: number): Task[] =>
+  (joinedAt ? [] : (basis.rounds[round]?.hops ?? [])).map((version) =>
+    task("stage-images", `check the ${version} images`, { version, again: true }, version),
+  );
+
 const nodeBackups = (basis: Basis, round: number, phase: Stage["phase"]): Stage[] =>
   stage(
     { id: `back-up-${round}`, phase, title: "Back up each node", limit: SIDE_BY_SIDE },
-    basis.nodes.map(({ name }) => [name, [task("back-up", "back up config and binaries", { round })]]),
+    basis.nodes.map((node) => [
+      node.name,
+      [task("back-up", "back up config and binaries", { round }), ...imagesAgain(basis, node, round)],
+    ]),
   );
 
 function snapshot(basis: Basis, name: string, phase: Stage["phase"]): Stage[] {

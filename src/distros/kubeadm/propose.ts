@@ -136,6 +136,7 @@ export async function basisFor(
     checksums: await checksumsFor(releases, { rounds, nodes, checksums: {} }),
     images: facts.images,
     foreignAddons: facts.addons.filter(({ foreign }) => foreign).map(({ name }) => name),
+    coreDns: facts.addons.find(({ name, foreign }) => name === "coredns" && !foreign)?.workload?.image,
     externalEtcd: facts.externalEtcd,
     patches: config.patches,
     kured: kured && { namespace: kured.namespace, name: kured.name },

@@ -1,5 +1,4 @@
 import { X509Certificate } from "node:crypto";
-import { basename } from "node:path";
 import type { Check } from "../../../checks/check.ts";
 import { finding } from "../../../checks/finding.ts";
 import { HOUR } from "../../../runtime/clock.ts";
@@ -19,7 +18,7 @@ export const certificates: Check<Subject> = {
     const { answers, gaps } = await readEach(this.about, reached, async ({ host, node }) =>
       (await host.read(read)).map(({ path, pem }) => {
         const { ca, validTo } = new X509Certificate(pem);
-        const name = `${path.replace(/^\/etc\/kubernetes\/pki\//, "").replace(/^\/.*/, basename)} on ${node.name}`;
+        const name = `${path.replace(/^\/etc\/kubernetes\/pki\//, "").replace(/^\/.*\//, "")} on ${node.name}`;
         const isRenewed =
           hops.length > 0 &&
           !ca &&

@@ -11,7 +11,10 @@ const MB = 1024;
 
 export const space: Check<Subject> = {
   about: "disk space",
-  finds: { "disk-full": "/var/lib has too little room for the staged files, images and backups." },
+  finds: {
+    "disk-full":
+      "A node has too little room for the staged files, images and backups, or they would bring it near the kubelet's eviction threshold (a warning).",
+  },
   run({ basis, hops, staged, reached }) {
     // Staged and backed-up binaries; on a control-plane node also old and new images, snapshots and kubeadm's copies of etcd.
     const neededKb = ({ node, machine }: Reached): number =>
@@ -23,10 +26,25 @@ export const space: Check<Subject> = {
         (one) =>
           `${one.node.name} (${Math.round(one.machine.freeKb / MB)} MB free, ${Math.round(neededKb(one) / MB)} MB needed)`,
       );
-    return finding("disk-full", "blocker", full, (names) => ({
-      summary: `/var/lib has too little room for the binaries, images and backups on ${names}.`,
-      fix: "Free some space. /etc/kubernetes/tmp holds kubeadm's old backups, which it never prunes.",
-    }));
+    const etcFull = reached.filter(({ machine }) => hops.length && machine.etcFreeKb < machine.etcdKb * hops.length);
+    const tight = reached.filter(
+      (one) => one.machine.freeKb >= neededKb(one) && one.machine.freeKb - neededKb(one) < 0.15 * one.machine.sizeKb,
+    );
+    const fix = "Free some space. /etc/kubernetes/tmp holds kubeadm's old backups, which it never prunes.";
+    return [
+      ...finding("disk-full", "blocker", full, (names) => ({
+        summary: `/var/lib has too little room for the binaries, images and backups on ${names}.`,
+        fix,
+      })),
+      ...finding("disk-full", "blocker", namesOf(etcFull), (names) => ({
+        summary: `/etc/kubernetes has too little room for kubeadm's copy of etcd's data on ${names}.`,
+        fix,
+      })),
+      ...finding("disk-full", "warning", namesOf(tight), (names) => ({
+        summary: `The run leaves under 15% of the disk free on ${names}, where by default the kubelet removes images and may evict pods.`,
+        fix,
+      })),
+    ];
   },
 };
 
@@ -39,13 +57,15 @@ export const machines: Check<Subject> = {
     "clock-skew": "A node's clock is more than 5 s from the bot's. A blocker beyond 5 minutes.",
     "swap-on": "Swap is on, and the kubelet is set to refuse it when it restarts.",
     "cgroup-v1-refused": "A node uses cgroup v1, and the target is 1.35 or later.",
+    "kernel-unsupported":
+      "A node's kernel is older than 4.19, and the run passes through 1.33, whose kubeadm refuses that.",
     "cgroup-driver-mismatch": "The kubelet and containerd are set to different cgroup drivers.",
     "container-runtime-down": "A node's container runtime does not answer.",
     "containerd-config-invalid": "containerd would not start again with its present config file.",
     "cri-v1-not-implemented": "containerd is older than 1.6, and the target speaks only CRI v1.",
     "stale-dockershim-socket": "The runtime socket that kubeadm has on record for a node does not exist.",
   },
-  async run({ facts, basis, reached, clock }) {
+  async run({ facts, basis, hops, reached, clock }) {
     const configs = new Map<string, Record<string, unknown>>();
     const { answers, gaps } = await readEach(this.about, reached, async ({ host, node, machine }) => {
       const asked = clock.now();
@@ -98,6 +118,21 @@ export const machines: Check<Subject> = {
         (names) => ({
           summary: `${names}: on cgroup v1, which kubeadm and the kubelet refuse from 1.35.`,
           fix: "Boot the node with `systemd.unified_cgroup_hierarchy=1`.",
+        }),
+      ),
+      ...finding(
+        "kernel-unsupported",
+        "judgement",
+        saying(
+          where(
+            ({ kernel }) =>
+              hops.some((hop) => minorOf(hop) === 33) && semver.lt(semver.coerce(kernel) ?? "9.0.0", "4.19.0"),
+          ),
+          ({ kernel }) => kernel,
+        ),
+        (names) => ({
+          summary: `kubeadm 1.33 refuses the kernel of ${names}.`,
+          fix: "Upgrade the kernel. Accepting this has kubeadm skip its SystemVerification check.",
         }),
       ),
       ...finding("cgroup-driver-mismatch", "warning", namesOf(mismatched), (names) => ({

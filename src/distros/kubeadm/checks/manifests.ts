@@ -18,6 +18,10 @@ const staticPod = z.object({
         env: z.array(z.looseObject({ name: z.string() })).default([]),
         volumeMounts: z.array(z.object({ name: z.string(), mountPath: z.string() })).default([]),
         resources: z.unknown().optional(),
+        livenessProbe: z.unknown().optional(),
+        readinessProbe: z.unknown().optional(),
+        startupProbe: z.unknown().optional(),
+        securityContext: z.unknown().optional(),
       }),
     ),
   }),
@@ -46,7 +50,9 @@ function settingsIn(manifests: string): Map<string, unknown> {
         ...(main?.env ?? []).map((variable): [string, unknown] => [`$${variable.name}`, variable]),
         ...(main?.volumeMounts ?? []).map(({ mountPath }): [string, unknown] => [`mount ${mountPath}`, true]),
         ...more.map(({ name }): [string, unknown] => [`container ${name}`, true]),
-        ["resources", main?.resources],
+        ...(["resources", "livenessProbe", "readinessProbe", "startupProbe", "securityContext"] as const).map(
+          (name): [string, unknown] => [name, main?.[name]],
+        ),
       ];
       return own
         .filter(([name]) => !NOT_EDITS.test(name))
@@ -68,7 +74,7 @@ export const manifests: Check<Subject> = {
   about: "the static pod manifests for hand edits",
   finds: {
     "manifest-edits-discarded":
-      "A static pod manifest has a flag, variable, mount, resource or container that kubeadm would not write again.",
+      "A static pod manifest has a flag, variable, mount, probe, resource or container that kubeadm would not write again.",
   },
   async run({ facts, basis, hops, reached }) {
     const last = hops.at(-1);

@@ -5,13 +5,28 @@ import { listed } from "../../../runtime/words.ts";
 import { ownSettings } from "../own-settings.ts";
 import { namesOf, type Subject } from "./subject.ts";
 
+/** The plugins that kubeadm's migration library knows: https://github.com/coredns/corefile-migration */
+const MIGRATED =
+  /^(errors|log|health|ready|autopath|kubernetes|k8s_external|prometheus|forward|cache|loop|reload|loadbalance|hosts|rewrite|transfer)$/;
+
+/** The first word of each line that stands directly in a server block. */
+function pluginsOf(corefile: string): string[] {
+  let depth = 0;
+  return corefile.split("\n").flatMap((raw) => {
+    const line = raw.replace(/#.*/, "").trim();
+    const plugin = depth === 1 ? /^[\w-]+/.exec(line)?.[0] : undefined;
+    depth += line.split("{").length - line.split("}").length;
+    return plugin ?? [];
+  });
+}
+
 export const addons: Check<Subject> = {
   about: "kube-proxy and CoreDNS",
   finds: {
     "addon-left-alone": "kube-proxy or CoreDNS is absent or managed by another tool, and kubeadm will leave it alone.",
     "addon-managed-elsewhere": "The same, but a kubeadm before 1.32 would put its own in place.",
     "coredns-migration-unsupported":
-      "kubeadm cannot tell CoreDNS's version, or finds no Corefile. One newer than the target kubeadm's is found by the dry start.",
+      "kubeadm cannot tell CoreDNS's version, finds no Corefile, or does not know one of its plugins (a warning). One newer than the target kubeadm's is found by the dry start.",
   },
   run({ facts, basis, hops }) {
     if (!hops.length) return [];
@@ -26,7 +41,12 @@ export const addons: Check<Subject> = {
         : []),
       ...(dns && !dns.config?.Corefile ? ["its ConfigMap has no Corefile"] : []),
     ];
+    const unknown = [...new Set(pluginsOf(dns?.config?.Corefile ?? ""))].filter((plugin) => !MIGRATED.test(plugin));
     return [
+      ...finding("coredns-migration-unsupported", "warning", unknown, (names) => ({
+        summary: `kubeadm cannot migrate these plugins of the Corefile, and will leave them as they are: ${names}.`,
+        fix: "Check them against the release notes of the CoreDNS that the target brings.",
+      })),
       ...finding("addon-managed-elsewhere", "judgement", atRisk, (names) => ({
         summary: `${names} is absent or managed by another tool, but kube-system has a ConfigMap of that name, so kubeadm before 1.32 would put its own in place.`,
         fix: "Delete the ConfigMap if nothing uses it, or have the other tool give it another name.",

@@ -2,40 +2,60 @@ import { saveBinaries } from "../../../hosts/binaries.ts";
 import type { Job } from "../../../hosts/host.ts";
 import type { Layout } from "../../../hosts/layout.ts";
 import { seal } from "../../../hosts/sealed.ts";
-import { sh } from "../../../runtime/shell.ts";
+import { type Script, sh } from "../../../runtime/shell.ts";
 import { KUBELET_FILES, STATIC_PODS } from "./static-pods.ts";
 
-/** Shell: `trust` prints the digests of what a snapshot is useless without: the CAs and the keys to its Secrets. */
-export const TRUST = sh`
-trust() {
-  for file in /etc/kubernetes/pki/{ca.crt,front-proxy-ca.crt,etcd/ca.crt,sa.pub} $(flag kube-apiserver encryption-provider-config); do
-    if [[ -f $file ]]; then sha256sum "$file"; fi
-  done
-}`;
+/**
+ * Prints the digests of what a snapshot is useless without: the CAs, and the keys to its Secrets. The API server's flag
+ * has the path of those in its container, so the file is looked for among its volumes.
+ */
+const trust = (node: string): Script => sh`
+for file in /etc/kubernetes/pki/{ca.crt,front-proxy-ca.crt,etcd/ca.crt,sa.pub}; do if [[ -f $file ]]; then sha256sum "$file"; fi; done
+keys=$(flag kube-apiserver encryption-provider-config)
+if [[ -n $keys && ! -f $keys ]]; then
+  inside=/proc/$(static_pid kube-apiserver ${node})/root$keys
+  keys=$({ find -H $(manifest kube-apiserver | sed -n 's/^ *path: *//p') -samefile "$inside" 2>/dev/null || true; } | sed -n 1p)
+  [[ -n $keys ]] || { echo "Could not find the API server's encryption config, $inside, on the node." >&2; exit 1; }
+fi
+if [[ -n $keys ]]; then sha256sum "$keys"; fi`;
+
+/** Fails if a CA or an encryption key is not as it was at the backup. */
+export const checkTrust = ({ backup }: Layout): Script => sh`sha256sum --quiet -c ${backup(0)}/trust`;
+
+export interface Patches {
+  /** The directory of the operator's. */
+  directory?: string;
+  /** The node's own kubelet settings, as a JSON merge patch. Left out: as they were. */
+  ownSettings?: string;
+}
+
+/** Gathers the patches that kubeadm is given. It applies them by name, and "!" sorts first: the operator's have the last word. */
+export function writePatches(layout: Layout, { directory = "", ownSettings }: Patches): Script {
+  const own = "kubeletconfiguration!own+merge.json";
+  return sh`
+mkdir -p ${layout.patches}
+find ${layout.patches} -mindepth 1 ! -name ${own} -delete
+if [[ -d ${directory} ]]; then cp -RL ${directory}/. ${layout.patches}; fi
+${ownSettings ? sh`printf '%s\n' ${ownSettings} >${layout.patches}/${own}` : sh``}`;
+}
 
 export interface Extras {
-  /** The operator's kubeadm patches. */
-  patches?: string;
-  /** The node's own kubelet settings, as a JSON merge patch. */
-  ownSettings?: string;
+  patches?: Patches;
   /** What the run's plans are made from, for a rollback without the database. */
   basis?: string;
 }
 
-/** Backs the node up. The first round also settles the patches that every kubeadm call of the run gets. */
-export function backUp(layout: Layout, round: number, { patches, ownSettings, basis }: Extras): Job {
+/** Backs the node up. The first round also gathers the patches, while the kubelet's config is still the node's own. */
+export function backUp(layout: Layout, node: string, round: number, { patches, basis }: Extras): Job {
   const directory = layout.backup(round);
-  // kubeadm applies patches in the order of their names, and "!" sorts first: the operator's have the last word.
-  const own = `${layout.patches}/kubeletconfiguration!own+merge.json`;
   return {
     kind: "back-up",
-    params: { directory, round, patches, ownSettings, basis },
-    script: sh`${STATIC_PODS}${TRUST}
+    params: { directory, round, ownSettings: patches?.ownSettings, basis },
+    script: sh`${STATIC_PODS}
 if [[ -e ${directory}/SHA256SUMS ]]; then echo "This backup was finished earlier, and is never replaced."; exit 0; fi
 rm -rf ${directory}
-mkdir -p ${directory}/{files,bin} ${layout.patches}
-if [[ -d ${patches ?? ""} ]]; then cp -RL ${patches ?? ""}/. ${layout.patches}; fi
-${ownSettings ? sh`printf '%s\n' ${ownSettings} >${own}` : sh``}
+mkdir -p ${directory}/{files,bin}
+${patches ? writePatches(layout, patches) : sh``}
 ${basis ? sh`printf '%s\n' ${basis} >${directory}/basis.json` : sh``}
 shopt -s dotglob nullglob
 for path in /etc/kubernetes/* ${KUBELET_FILES} /etc/{default,sysconfig}/kubelet {/etc,/usr/lib}/systemd/system/kubelet.service{,.d}; do
@@ -44,7 +64,8 @@ done
 ${saveBinaries(`${directory}/bin`)}
 ${seal(`${directory}/bin`)}
 pod_uids >${directory}/pods
-trust >${directory}/trust
+{ ${trust(node)}
+} >${directory}/trust
 ${seal(directory)}`,
   };
 }

@@ -13,6 +13,7 @@ const rows = z.string().transform((text) => text.split("\n").filter(Boolean));
 
 const conditionSchema = z.object({
   now: z.coerce.number(),
+  kernel: z.string().default(""),
   swaps: rows,
   cgroupV2: z.stringbool(),
   /** Empty for another runtime. */
@@ -33,6 +34,7 @@ export const condition = (socket: string | undefined): Query<Condition> => ({
   params: { socket },
   script: sh`${imageTools(socket)}
 field now "$(date +%s%3N)"
+field kernel "$(uname -r)"
 field swaps "$(awk 'NR > 1 { print $1 }' /proc/swaps 2>/dev/null)"
 field cgroupV2 "$([[ $(stat -fc %T /sys/fs/cgroup) == cgroup2fs ]] && echo true || echo false)"
 socket=${(socket ?? "/run/containerd/containerd.sock").replace("unix://", "")}
@@ -82,7 +84,7 @@ export const repository = (manager: PackageManager, version: string): Query<{ ur
   kind: "repository",
   params: { manager, version },
   script: sh`${USE_PROXY}
-urls=$(cat ${SOURCES[manager]} 2>/dev/null | grep -vE '^\s*(#|gpgkey)' | grep -oE 'https?://[^ ]*(stable(:|%3[aA])?/v1\.|kubernetes)[^ ]*')
+urls=$(cat ${SOURCES[manager]} 2>/dev/null | grep -vE '^\s*(#|gpgkey)|cri-o' | grep -oE 'https?://[^ ]*(stable(:|%3[aA])?/v1\.|kubernetes)[^ ]*')
 url=$(echo "$urls" | grep -E 'stable(:|%3[aA])?/v1\.' | head -n 1 | sed -E -e ${retarget(version)} -e 's#/*$##')
 ask() { printf 'url = "%s"\n' "$url/$1" | curl -K - -fsSL -m 3 2>&1; }
 error=

@@ -20,6 +20,9 @@ const REFUSAL = [
   "invalid (kubelet )?configuration: (invalid|[a-zA-Z]+ \\(--)",
 ].join("|");
 
+/** How a kubelet with sound flags and config ends in the sandbox. */
+const SANDBOX_ONLY = "failed to construct kubelet dependencies|failed to run Kubelet";
+
 const directoryOf = (layout: Layout, version: string): string => `${layout.staged(version)}.dry`;
 
 /** Shell: `gap TEXT` notes what could not be tried. `try NAME COMMAND…` fails the job if the component refuses to start. */
@@ -46,6 +49,7 @@ if kubelet_args >args; then
   while IFS= read -rd '' word; do args+=("$word"); done <args
   try kubelet ${binary} "\${args[@]}" --config "$PWD/kubelet.yaml" --kubeconfig= --bootstrap-kubeconfig= --root-dir /tmp/root \
     --cert-dir /tmp/pki --container-runtime-endpoint unix:///tmp/none.sock
+  if other=$(grep -E '"command failed"|^Error:' said | grep -vE ${SANDBOX_ONLY}); then gap "the kubelet stopped early: \${other:0:300}"; fi
 else
   gap "the kubelet's flags could not be read from its unit"
 fi`;

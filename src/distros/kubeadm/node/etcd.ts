@@ -19,7 +19,7 @@ etcdutl() { if [[ -x ${tools}/etcdutl ]]; then ${tools}/etcdutl "$@"; else ${too
 members() { etcdctl member list | awk -F', ' '{ print $3 "=" $4 }' | sort; }`;
 
 /** Takes the tools out of the running etcd's own image: nodes need not have them, and a restore cannot ask a pod. */
-export const stageEtcdTools = (layout: Layout, node: string): Job => ({
+export const stageEtcdTools = (layout: Layout, node: string, restorable: boolean): Job => ({
   kind: "stage-etcd-tools",
   params: { directory: layout.etcdTools },
   script: sh`${STATIC_PODS}
@@ -37,6 +37,10 @@ if [[ ! -e etcdctl ]]; then
 fi
 chmod 755 etcd*
 ./etcdctl version
+if ${String(restorable)} && [[ ! -e etcdutl ]] && ! ./etcdctl snapshot --help | grep -w restore >/dev/null; then
+  echo "This etcd's image has no etcdutl, and its etcdctl cannot restore. Put that release's etcdutl in /usr/local/bin on the node."
+  exit 1
+fi
 ${seal(layout.etcdTools)}`,
 });
 
@@ -65,14 +69,16 @@ rm -rf ${directory}
 mkdir -p ${directory}
 cd ${directory}
 date +%s >taken
+# Read just before, so that what is counted as written since errs on the high side.
+etcdctl get /registry/none -w fields | sed -n 's/^"Revision" : //p' >revision
+[[ -s revision ]]
 for server in $(flag kube-apiserver etcd-servers | tr , ' '); do
   if endpoints=$server etcdctl snapshot save etcd.db; then break; fi
 done
 # etcd ends a snapshot with the SHA-256 of all that comes before.
 [[ $(head -c -32 etcd.db | sha256sum | cut -c1-64) == $(tail -c 32 etcd.db | od -An -v -tx1 | tr -d ' \n') ]] ||
   { echo "The snapshot does not match its own checksum."; exit 1; }
-etcdutl snapshot status etcd.db -w json | sed -n 's/.*"revision":\([0-9]*\).*/\1/p' >revision
-[[ -s revision ]]
+if etcdutl snapshot --help | grep -w status >/dev/null; then etcdutl snapshot status etcd.db; fi
 members >members
 etcdctl --command-timeout 2m get /registry/ --prefix --keys-only | sed '/^$/d' >keys
 ${seal(directory)}`,

@@ -12,13 +12,15 @@ export const apiLogin: Query<ApiLogin> = {
   kind: "api-login",
   params: {},
   script: sh`${STATIC_PODS}
-if [[ ! -s /etc/kubernetes/admin.conf || -z $(api_endpoint) ]]; then
-  echo "this is not a kubeadm control-plane node: it lacks /etc/kubernetes/admin.conf or the API server's manifest" >&2
+if [[ ! -s /etc/kubernetes/admin.conf ]]; then
+  echo "this is not a kubeadm control-plane node: it has no /etc/kubernetes/admin.conf" >&2
   exit 1
 fi
+# With its manifest moved aside the API server is merely down, and the default address says so.
+endpoint=$(api_endpoint | grep . || echo 127.0.0.1:6443)
 field kubeconfig "$(cat /etc/kubernetes/admin.conf)"
-field host "$(api_endpoint | sed 's/:[0-9]*$//' | tr -d '[]')"
-field port "$(api_endpoint | sed 's/.*://')"`,
+field host "$(echo "\${endpoint%:*}" | tr -d '[]')"
+field port "\${endpoint##*:}"`,
   schema: z.object({ kubeconfig: z.string(), host: z.string(), port: z.coerce.number() }),
 };
 
@@ -50,6 +52,9 @@ const machineSchema = z
     /** Those of the programs that jobs use which the node lacks. */
     lacks: z.string().transform((text) => text.split(/\s+/).filter(Boolean)),
     freeKb: z.coerce.number(),
+    sizeKb: z.coerce.number().default(0),
+    /** Where kubeadm keeps its copies of etcd's data. */
+    etcFreeKb: z.coerce.number().default(Number.POSITIVE_INFINITY),
     etcdKb: z.coerce.number(),
     hasPatches: z.stringbool(),
     /** The tool that set the node up, if it keeps its own record of the version. */
@@ -70,8 +75,10 @@ field install "$(${DETECT_INSTALL})"
 field kubelet "$("$(path_of kubelet)" --version 2>/dev/null)"
 field kubeletConfig "$(cat /var/lib/kubelet/config.yaml 2>/dev/null)"
 field criSocket "$(sed -n 's/^containerRuntimeEndpoint: *//p' /var/lib/kubelet/instance-config.yaml 2>/dev/null | tr -d \"\')"
-field lacks "$(for name in curl flock sha256sum systemd-run awk find xargs; do command -v $name >/dev/null || echo $name; done)"
+field lacks "$(for name in curl flock sha256sum systemd-run awk find xargs; do command -v $name >/dev/null || echo $name; done; type -P crictl ctr | grep -q . || echo crictl)"
 field freeKb "$(df -Pk /var/lib/upkeel /var/lib 2>/dev/null | awk 'NR == 2 { print $4 }')"
+field sizeKb "$(df -Pk /var/lib/kubelet | awk 'NR == 2 { print $3 + $4 }')"
+field etcFreeKb "$(df -Pk /etc/kubernetes/tmp /etc/kubernetes 2>/dev/null | awk 'NR == 2 { print $4 }')"
 field etcdKb "$(data=$(flag etcd data-dir); [[ -z $data ]] || du -sk "$data" | cut -f1)"
 field hasPatches "$([[ -d ${patches ?? ""} ]] && echo true || echo false)"
 field setUpBy "$([[ -d /var/lib/sealos/data ]] && echo sealos)"`,

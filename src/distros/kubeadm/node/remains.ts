@@ -3,7 +3,7 @@ import type { Query } from "../../../hosts/host.ts";
 import { PATH_OF, versionField } from "../../../hosts/kubelet.ts";
 import { HOME, type Layout } from "../../../hosts/layout.ts";
 import { sh } from "../../../runtime/shell.ts";
-import { TRUST } from "./backup.ts";
+import { checkTrust } from "./backup.ts";
 import { etcdTools } from "./etcd.ts";
 import { MANIFEST_FIELDS, manifestFields } from "./machine.ts";
 import { KUBELET_FILES, MANIFESTS } from "./static-pods.ts";
@@ -37,17 +37,17 @@ export type Remains = z.infer<typeof remainsSchema>;
 export const remains = (layout: Layout): Query<Remains> => ({
   kind: "remains",
   params: { root: layout.root },
-  script: sh`${etcdTools(layout)}${PATH_OF}${TRUST}${MANIFEST_FIELDS}
+  script: sh`${etcdTools(layout)}${PATH_OF}${MANIFEST_FIELDS}
 ${LAST_RUN}
 backup=${layout.backup(0)}
-differs() { for path in "$@"; do [[ ! -e $path && ! -e $backup/files$path ]] || cmp -s "$path" "$backup/files$path" || { echo true; return; }; done; echo false; }
+differs() { for path in "$@"; do [[ ! -e $backup/files$path ]] || cmp -s "$path" "$backup/files$path" || { echo true; return; }; done; echo false; }
 field lastRun "$(last_run)"
 field rounds "$(ls ${layout.root}/backup-*/SHA256SUMS 2>/dev/null | sed -E 's#.*/backup-([0-9]+)/.*#\1#')"
 field kubelet "$("$(path_of kubelet)" --version 2>/dev/null)"
 field kubeletRuns "$(systemctl is-active -q kubelet && echo true || echo false)"
 field configChanged "$(differs ${KUBELET_FILES})"
 field manifestsChanged "$(differs ${MANIFESTS}/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml)"
-field trustChanged "$(trust | cmp -s - "$backup/trust" && echo false || echo true)"
+field trustChanged "$(${checkTrust(layout)} &>/dev/null && echo false || echo true)"
 field etcdImageBefore "$(manifests=$backup/files${MANIFESTS} image_of etcd)"
 field snapshots "$(for seal in ${layout.snapshot("")}*/SHA256SUMS; do
   folder=\${seal%/*}
@@ -59,7 +59,7 @@ done)"`,
 const change = z.tuple([z.string(), z.enum(["created", "changed", "deleted"]), z.coerce.number(), z.string()]);
 
 const sinceSchema = z.object({
-  /** False when etcd did not answer, and nothing else is known. */
+  /** False when etcd did not list its keys. */
   known: z.stringbool(),
   membersChanged: z.stringbool().default(false),
   /** etcd before 3.5.10 cannot raise the revision on restoring. */
@@ -82,8 +82,11 @@ export const sinceSnapshot = (layout: Layout, name: string): Query<Since> => ({
   script: sh`${etcdTools(layout)}
 cd ${layout.snapshot(name)} || exit 1
 set -o pipefail
+manifests=${layout.backup(0)}/files${MANIFESTS}
 field bumps "$(etcdutl snapshot restore --help | grep bump-revision >/dev/null && echo true || echo false)"
-changes=$(etcdctl --dial-timeout 2s --command-timeout 10s get /registry/ --prefix --keys-only -w fields 2>/dev/null | awk -v revision="$(cat revision)" '
+now=$(members 2>/dev/null) || { field known false; exit 0; }
+field membersChanged "$([[ $now == "$(cat members)" ]] && echo false || echo true)"
+changes=$(etcdctl --dial-timeout 2s --command-timeout 45s get /registry/ --prefix --keys-only -w fields 2>/dev/null | awk -v revision="$(cat revision)" '
   function note(key, how,   part, depth, resource, i, name) {
     depth = split(key, part, "/")
     i = part[3] ~ /\./ || part[3] == "services" ? 5 : 4
@@ -98,10 +101,9 @@ changes=$(etcdctl --dial-timeout 2s --command-timeout 10s get /registry/ --prefi
   $1 == "\"CreateRevision\"" { created = $3 + 0 }
   $1 == "\"ModRevision\"" && $3 + 0 > revision + 0 { note(key, created > revision + 0 ? "created" : "changed") }
   END { for (key in before) note(key, "deleted"); for (group in count) print group, count[group], names[group] }
-' keys -) && now=$(members) || { field known false; exit 0; }
+' keys -) || { field known false; exit 0; }
 field known true
-field changes "$changes"
-field membersChanged "$([[ $now == "$(cat members)" ]] && echo false || echo true)"`,
+field changes "$changes"`,
   schema: sinceSchema,
 });
 

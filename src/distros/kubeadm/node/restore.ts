@@ -5,13 +5,13 @@ import type { Layout } from "../../../hosts/layout.ts";
 import { checkSeal, seal } from "../../../hosts/sealed.ts";
 import { type Script, sh } from "../../../runtime/shell.ts";
 import type { PlannedNode } from "../basis.ts";
-import { TRUST } from "./backup.ts";
+import { checkTrust } from "./backup.ts";
 import { etcdTools } from "./etcd.ts";
 import { bringBackImages, putBackBinaries, putBackKubeletFiles } from "./revert.ts";
 import { MANIFESTS, STATIC_PODS } from "./static-pods.ts";
 
 /** While this drop-in exists the kubelet cannot start, even if the node reboots or a package asks. */
-const HOLD = "/etc/systemd/system/kubelet.service.d/99-upkeel-hold.conf";
+export const HOLD = "/etc/systemd/system/kubelet.service.d/99-upkeel-hold.conf";
 
 /** Far more revisions than can have been written since the snapshot, so that no watcher trusts its cache. */
 const BUMP = 1_000_000_000;
@@ -23,12 +23,13 @@ const prepareMember = (
   node: PlannedNode,
   serial: number,
   snapshot: string,
-): Script => sh`${etcdTools(layout)}${TRUST}
+): Script => sh`${etcdTools(layout)}
 ${checkSeal(snapshot)}
 ${checkSeal(layout.etcdTools)}
-trust | diff - ${layout.backup(0)}/trust || { echo "A CA or an encryption key changed since the backup."; exit 1; }
+${checkTrust(layout)} || { echo "A CA or an encryption key changed since the backup."; exit 1; }
 ${bringBackImages(layout, node)}
 manifests=${layout.backup(0)}/files${MANIFESTS}
+[[ -z $(flag etcd wal-dir) ]] || { echo "etcd keeps its log in a --wal-dir of its own, and has to be restored by hand."; exit 1; }
 name=$(flag etcd name)
 peer=$(flag etcd initial-advertise-peer-urls)
 grep -qxF "$name=$peer" ${snapshot}/members || { echo "$name=$peer is not one of the snapshot's members."; exit 1; }
@@ -72,6 +73,7 @@ end_all() {
   kill -TERM $("$@") 2>/dev/null || true
   while [[ -n $("$@") ]]; do
     if ((SECONDS >= grace)); then kill -KILL $("$@") 2>/dev/null || true; fi
+    if ((SECONDS >= grace + 60)); then echo "These processes cannot be killed: $("$@" | xargs). Reboot the node, then retry."; exit 1; fi
     sleep 0.2
   done
 }`;

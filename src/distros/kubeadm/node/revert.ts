@@ -16,9 +16,10 @@ put_back() {
   cp -a "$1/files$2" "$new" && sync "$new" && mv -f "$new" "$2"
 }`;
 
+/** One that the backup lacks stays: kubeadm 1.34 moves the CRI socket into instance-config.yaml, and needs it there from then on. */
 export const putBackKubeletFiles = (backup: string): Script => sh`${PUT_BACK}
 for path in ${KUBELET_FILES}; do
-  if [[ -e ${backup}/files$path ]]; then put_back ${backup} "$path"; else rm -f "$path"; fi
+  if [[ -e ${backup}/files$path ]]; then put_back ${backup} "$path"; fi
 done`;
 
 /** A packaged node whose kubelet the run never swaps has no staged packages, and needs none. */

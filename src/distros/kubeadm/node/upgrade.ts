@@ -9,6 +9,7 @@ import { installPackages } from "../../../hosts/packages.ts";
 import { checkSeal } from "../../../hosts/sealed.ts";
 import { sh } from "../../../runtime/shell.ts";
 import type { Basis, PlannedNode } from "../basis.ts";
+import { type Patches, writePatches } from "./backup.ts";
 
 export const imageList = (layout: Layout, version: string): string => `${layout.staged(version)}.images/list`;
 
@@ -41,12 +42,12 @@ export function stageImages(layout: Layout, basis: Basis, node: PlannedNode, ver
     script: sh`${imageTools(node.criSocket)}
 mkdir -p "$(dirname ${list})"
 cd "$(dirname ${list})"
-for archive in *.tar; do
-  if [[ -e $archive ]]; then ctr -n k8s.io images import "$archive"; rm "$archive"; fi
-done
 printf '%s' ${config.map((document) => stringify(document)).join("---\n")} >kubeadm.yaml
 ${kubeadm} config images list --config kubeadm.yaml | grep -vE ${`/(${unused.join("|") || "/"}):`} >list.new
 for image in $(cat list.new); do
+  has_image "$image" && continue
+  for archive in *.tar; do if [[ -e $archive && -z \${imported:-} ]]; then ctr -n k8s.io images import "$archive"; fi; done
+  imported=yes
   has_image "$image" && continue
   echo "Pulling $image"
   echo "$image" >>pulled
@@ -56,28 +57,35 @@ mv list.new list`,
   };
 }
 
-export type KubeadmCommand = "apply" | "node" | "kubelet-config" | "apply-older";
+export interface KubeadmCall {
+  command: "apply" | "node" | "kubelet-config" | "apply-older";
+  version: string;
+  /** The sealed directory whose kubeadm is run. */
+  binaries: string;
+  /** Whether the approval accepted a kernel or cgroups that kubeadm's preflight refuses. */
+  systemAccepted: boolean;
+  /** On a retry: the patches as they are now, since they may be what was mended. */
+  patches?: Patches;
+}
 
-/** `binaries` is the sealed directory whose kubeadm is run. */
 export function kubeadmUpgrade(
   layout: Layout,
   basis: Basis,
-  binaries: string,
-  command: KubeadmCommand,
-  version: string,
+  { command, version, binaries, systemAccepted, patches }: KubeadmCall,
 ): Job {
   const foreign = basis.foreignAddons;
   // Earlier releases have no such phases, and leave an add-on alone only when its ConfigMap is absent.
   const skip =
     foreign.length && minorOf(version) >= 32 ? [`--skip-phases=${foreign.map((name) => `addon/${name}`)}`] : [];
-  const dns = foreign.includes("coredns")
-    ? ["--ignore-preflight-errors=CoreDNSUnsupportedPlugins,CoreDNSMigration"]
-    : [];
-  const apply = ["apply", version, "--yes", ...skip, ...dns];
+  const system = systemAccepted ? ["SystemVerification"] : [];
+  // kubeadm leaves a plugin that it does not know as it is. The card names those, and a gate waits for CoreDNS.
+  const dns = ["CoreDNSUnsupportedPlugins", ...(foreign.includes("coredns") ? ["CoreDNSMigration"] : [])];
+  const ignoring = (checks: string[]): string[] => (checks.length ? [`--ignore-preflight-errors=${checks}`] : []);
+  const apply = ["apply", version, "--yes", ...skip, ...ignoring([...system, ...dns])];
   const words = {
     apply,
     "apply-older": [...apply, "--force", "--etcd-upgrade=false", "--certificate-renewal=false"],
-    node: ["node", ...skip],
+    node: ["node", ...skip, ...ignoring(system)],
     "kubelet-config": ["node", "phase", "kubelet-config"],
   }[command];
   return {
@@ -85,6 +93,7 @@ export function kubeadmUpgrade(
     params: { command, version, binaries, patches: layout.patches, words },
     script: sh`
 ${checkSeal(binaries)}
+${patches ? writePatches(layout, patches) : sh``}
 ${binaries}/kubeadm upgrade ${words} --patches ${layout.patches}`,
   };
 }

@@ -1,6 +1,8 @@
 import { committed, SIDE_BY_SIDE, stage, type Task, task } from "../../../planning/build.ts";
 import type { Json, Plan, Stage } from "../../../planning/plan.ts";
+import { listed } from "../../../runtime/words.ts";
 import { type Basis, controlPlanesOf, type PlannedNode } from "../basis.ts";
+import { HOLD } from "../node/restore.ts";
 import {
   closing,
   controlPlaneGate,
@@ -21,13 +23,20 @@ const together = (id: string, title: string, work: Work): Stage[] =>
 
 const inTurn = (id: string, title: string, work: Work): Stage[] => stage({ id, phase, title, limit: 1 }, work);
 
+export interface Leftovers {
+  locked: boolean;
+  /** The nodes to uncordon. */
+  drained: readonly string[];
+  /** Those whose kubelet an unfinished restore keeps from starting. Starting it unasked could mix two clusters' data. */
+  held: readonly string[];
+}
+
 /** Undoes staging. With `purpose: "release"` it leaves cordons, which mark the nodes that an abandoned run had in hand. */
 export function cleanUpPlan(
   basis: Basis,
   serial: number,
   purpose: "clean-up" | "release",
-  locked: boolean,
-  drained: readonly string[],
+  { locked, drained, held }: Leftovers,
 ): Plan {
   const during = purpose === "release" ? "release" : phase;
   return planOf(basis, { purpose, serial, from: basis.to, to: basis.from, hops: [] }, [
@@ -36,6 +45,18 @@ export function cleanUpPlan(
       "Uncordon",
       drained.map((name) => [name, [uncordon()]]),
     ),
+    ...stage({ id: "held", phase: during, title: "What is left", limit: 1 }, [
+      [
+        basis.cluster.name,
+        held.length
+          ? [
+              task("remark", "list the nodes that are stopped", {
+                text: `A restore was left half done. The kubelet on ${listed(held)} cannot start until it is finished by hand, or ${HOLD} is removed.`,
+              }),
+            ]
+          : [],
+      ],
+    ]),
     // A run that never got the lock has put nothing on the nodes, and must not fence out the run that has it.
     ...closing(basis, during, undefined, locked ? basis.nodes : []),
   ]);
@@ -69,19 +90,27 @@ export function revertPlan(basis: Basis, serial: number, { nodes, manifests, app
   const versions = nodes.map(({ node, version }) => [node.name, version]);
   return planOf(basis, { purpose: "revert", serial, from: basis.to, to, hops: [] }, [
     ...lockStage(basis, phase),
-    // The API may be down until these two stages are done, so the gates that need it come after them.
+    // The API may be down until these stages are done, so the gates that need it come after them.
     ...together(
       "broken",
       "Revert the nodes in hand",
-      those("in-place").map((one) => [one.node.name, [change(one)]]),
+      those("in-place").map((one) => [one.node.name, one.node.controlPlane ? [] : [change(one)]]),
+    ),
+    ...inTurn(
+      "broken-control-planes",
+      "Revert the nodes in hand",
+      those("in-place").map((one) => [
+        one.node.name,
+        one.node.controlPlane ? [quorumGate(), ...committed(change(one))] : [],
+      ]),
     ),
     ...inTurn(
       "manifests",
       "Revert the control plane",
-      manifests.map(({ name, controlPlane = to }, index) => [
+      manifests.map(({ name, controlPlane = to }) => [
         name,
         [
-          ...(index > 0 ? [quorumGate()] : []),
+          quorumGate(),
           ...committed(
             task("revert-manifests", `put the ${controlPlane} manifests back`),
             controlPlaneGate(controlPlane),
@@ -115,6 +144,12 @@ export function revertPlan(basis: Basis, serial: number, { nodes, manifests, app
     ),
     ...(applyOlder && first
       ? [
+          ...inTurn("coredns", "Revert ConfigMaps and add-ons", [
+            [
+              basis.cluster.name,
+              basis.coreDns ? [task("revert-coredns", "put CoreDNS's image back", { image: basis.coreDns })] : [],
+            ],
+          ]),
           ...inTurn("apply", "Revert ConfigMaps and add-ons", [
             [
               first.name,

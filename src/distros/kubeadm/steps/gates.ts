@@ -1,10 +1,11 @@
 import { z } from "zod";
-import type { Gate, Handlers } from "../../../engine/handler.ts";
+import type { Gate, Handlers, StepContext } from "../../../engine/handler.ts";
 import { PATIENCE } from "../../../engine/step.ts";
 import { imageVersion } from "../../../facts/version.ts";
 import { shortfall } from "../../../facts/workload.ts";
 import { find } from "../../../kube/calls.ts";
 import { findLease } from "../../../kube/leases.ts";
+import { listPods } from "../../../kube/pods.ts";
 import { findWorkload } from "../../../kube/workloads.ts";
 import { MINUTE, SECOND } from "../../../runtime/clock.ts";
 import { holdingStill, NotYet } from "../../../runtime/wait.ts";
@@ -13,6 +14,7 @@ import { baselineOf } from "../../../steps/baseline.ts";
 import { controlPlanesOf } from "../basis.ts";
 import { controlPlaneHealth } from "../node/control-plane.ts";
 import { etcdHealth, type Member } from "../node/etcd.ts";
+import { COMPONENTS } from "../node/generate.ts";
 import { type Kit, versionOf } from "./kit.ts";
 
 const isOwn = (member: Member, own: string): boolean => own.split(",").includes(member.endpoint);
@@ -27,33 +29,45 @@ const describeSick = (members: readonly Member[]): NotYet =>
   );
 
 /**
- * Passes when etcd keeps its quorum without the node, and another API server is ready. Under three members no node can be
- * spared, and the card has said so. Then all must at least be healthy now.
+ * Why the node's static pods may not restart now: etcd must keep its quorum without it, and another API server be ready.
+ * Under three members no node can be spared, and the card has said so. Then all must at least be healthy.
+ *
+ * While `mending`, what is down on the node already may be touched, since that costs nothing and may be the cure.
  */
+async function whyNotSpared(
+  { site, layout, basis }: Kit,
+  target: string,
+  mending: boolean,
+): Promise<NotYet | undefined> {
+  const peers = controlPlanesOf(basis).filter(({ name }) => name !== target);
+  const serves = (name: string): Promise<boolean> =>
+    site
+      .host(name)
+      .read(controlPlaneHealth(layout, name))
+      .then(
+        ({ readyz }) => readyz === "ok",
+        () => false,
+      );
+  const { members, own } = await site.host(target).read(etcdHealth(layout));
+  if (mending && !members.some((member) => member.healthy && (!own || isOwn(member, own)))) return undefined;
+  const others = members.filter((member) => member.healthy && !isOwn(member, own));
+  const allWell = members.length > 0 && members.every(({ healthy }) => healthy);
+  if (!allWell && others.length <= members.length / 2) return describeSick(members);
+  if (!peers.length || (mending && !(await serves(target)))) return undefined;
+  for (const { name } of peers) if (await serves(name)) return undefined;
+  return new NotYet("no other API server is ready");
+}
+
+/** For a job that restarts static pods. Its gate may have passed before a crash, or hours before a Retry. */
+export const readyToRestart = async (kit: Kit, context: StepContext): Promise<NotYet | undefined> =>
+  kit.node(context).controlPlane ? whyNotSpared(kit, context.step.target, true) : undefined;
+
 const quorumGate =
-  ({ site, layout, basis }: Kit): Gate =>
-  (context) => {
-    const { target } = context.step;
-    const peers = controlPlanesOf(basis).filter(({ name }) => name !== target);
-    async function look(): Promise<undefined | NotYet> {
-      const { members, own } = await site.host(target).read(etcdHealth(layout));
-      const others = members.filter((member) => member.healthy && !isOwn(member, own));
-      const allWell = members.length > 0 && members.every(({ healthy }) => healthy);
-      if (!allWell && others.length <= members.length / 2) return describeSick(members);
-      for (const { name } of peers) {
-        const health = await site
-          .host(name)
-          .read(controlPlaneHealth(layout, name))
-          .catch(() => undefined);
-        if (health?.readyz === "ok") return undefined;
-      }
-      return peers.length ? new NotYet("no other API server is ready") : undefined;
-    }
-    return context.wait(
-      { what: `the control plane to be able to spare ${target}`, timeoutMs: PATIENCE, everyMs: SECOND },
-      look,
+  (kit: Kit): Gate =>
+  ({ step: { target }, plan, wait }) =>
+    wait({ what: `the control plane to be able to spare ${target}`, timeoutMs: PATIENCE, everyMs: SECOND }, () =>
+      whyNotSpared(kit, target, plan.purpose !== "upgrade"),
     );
-  };
 
 /**
  * Passes when the node's static pods have kept their processes for a while, its API server is ready on the version,
@@ -79,6 +93,7 @@ const controlPlaneGate =
     }
 
     let processes = "";
+    let probing: string | undefined;
     async function look(): Promise<string | NotYet> {
       const health = await site.host(target).read(controlPlaneHealth(layout, target));
       const absent = health.processes.filter((process) => process.endsWith("=")).map((process) => process.slice(0, -1));
@@ -87,7 +102,13 @@ const controlPlaneGate =
       if (health.serving !== version) return new NotYet(`its API server is ${health.serving}`);
       const members = health.own ? health.members.filter((member) => isOwn(member, health.own)) : health.members;
       if (!members.some(({ healthy }) => healthy)) return describeSick(members);
+      // The kubelet's own probes must pass too. It would kill a pod that fails them, but only minutes from now.
+      const mirrors = (await listPods(site.api, target)).filter(({ name }) =>
+        COMPONENTS.some((one) => name === `${one}-${target}`),
+      );
+      const unready = mirrors.filter(({ ready }) => !ready).map(({ name }) => name);
       processes = health.processes.join();
+      probing = unready.length ? `not Ready by its probes: ${listed(unready)}` : undefined;
       return processes;
     }
 
@@ -97,7 +118,8 @@ const controlPlaneGate =
       async () => {
         const moving = await still();
         const idle = processes && (await idleLeader(processes));
-        return moving ?? (idle ? new NotYet(`no ${idle} is leading yet`) : undefined);
+        const why = probing ?? (idle ? `no ${idle} is leading yet` : undefined);
+        return moving ?? (why ? new NotYet(why) : undefined);
       },
     );
   };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Handlers, StepContext } from "../../../engine/handler.ts";
+import { minorOf } from "../../../facts/version.ts";
 import { stageBinaries } from "../../../hosts/binaries.ts";
 import { missingImage } from "../../../hosts/images.ts";
 import { stagePackages } from "../../../hosts/packages.ts";
@@ -41,6 +42,7 @@ export function stagingHandlers({ site, basis, layout, node, releases, etcdHosts
     "stage-images": jobAction(site, {
       timeoutMs,
       async prepare(host, context) {
+        if (context.step.params.again) return;
         const archives = await releases.imageArchives(versionOf(context), node(context).arch);
         for (const [index, file] of archives.entries())
           await host.upload(file, imageArchive(layout, versionOf(context), index));
@@ -66,7 +68,8 @@ export function stagingHandlers({ site, basis, layout, node, releases, etcdHosts
         const [member] = basis.externalEtcd ? etcdHosts : [];
         await member?.copy(await member.read(findEtcdctl), host, `${layout.etcdTools}/etcdctl`);
       },
-      job: (_, { step }) => stageEtcdTools(layout, step.target),
+      job: (_, { step }) =>
+        stageEtcdTools(layout, step.target, !basis.externalEtcd && minorOf(basis.to) > minorOf(basis.applied)),
       fault: (host) => host.read(damage([layout.etcdTools])),
     }),
 

@@ -7,6 +7,8 @@ import { MINUTE } from "../../../runtime/clock.ts";
 import { jobAction } from "../../../steps/job.ts";
 import { kubeadmTraces } from "../node/machine.ts";
 import { kubeadmUpgrade, swapKubelet } from "../node/upgrade.ts";
+import { patchesFor } from "./backup.ts";
+import { readyToRestart } from "./gates.ts";
 import { type Kit, versionOf } from "./kit.ts";
 
 const commandOf = ({ step }: StepContext) =>
@@ -22,27 +24,36 @@ export const wrongManifests = (images: readonly string[], version: string): stri
     ? undefined
     : `its manifests are on ${[...new Set(images)].join(" and ") || "no version"}`;
 
-export const upgradeHandlers = ({ site, basis, layout, node }: Kit): Handlers => ({
-  kubeadm: jobAction(site, {
-    // kubeadm allows each of four static pods five minutes.
-    timeoutMs: 25 * MINUTE,
-    // kubeadm gives up at once on an API that is away. This throws a transient error, and so the start waits.
-    prepare: async () => void (await serverVersion(site.api)),
-    job(_, context) {
-      const [command, version] = [commandOf(context), versionOf(context)];
-      const binaries = command === "apply-older" ? `${layout.backup(0)}/bin` : layout.staged(version);
-      return kubeadmUpgrade(layout, basis, binaries, command, version);
-    },
-    async fault(host, context) {
-      const { images, configWritten } = await host.read(kubeadmTraces(`${layout.backup(0)}/SHA256SUMS`));
-      if (!configWritten) return "the kubelet's config was not written";
-      return node(context).controlPlane ? wrongManifests(images, versionOf(context)) : undefined;
-    },
-  }),
+export function upgradeHandlers(kit: Kit): Handlers {
+  const { site, basis, layout, node } = kit;
+  return {
+    kubeadm: jobAction(site, {
+      // kubeadm allows each of four static pods five minutes.
+      timeoutMs: 25 * MINUTE,
+      async ready(_, context) {
+        // kubeadm gives up at once on an API that is away. This throws a transient error, and so the start waits.
+        await serverVersion(site.api);
+        return commandOf(context) === "kubelet-config" ? undefined : readyToRestart(kit, context);
+      },
+      async job(host, context) {
+        const [command, version] = [commandOf(context), versionOf(context)];
+        const binaries = command === "apply-older" ? `${layout.backup(0)}/bin` : layout.staged(version);
+        const systemAccepted = context.plan.accepts.some((key) => /^(kernel-unsupported|cgroup-v1-refused) /.test(key));
+        const patches = context.attempt > 1 ? await patchesFor(kit, host) : undefined;
+        return kubeadmUpgrade(layout, basis, { command, version, binaries, systemAccepted, patches });
+      },
+      async fault(host, context) {
+        const { images, configWritten } = await host.read(kubeadmTraces(`${layout.backup(0)}/SHA256SUMS`));
+        if (!configWritten) return "the kubelet's config was not written";
+        return node(context).controlPlane ? wrongManifests(images, versionOf(context)) : undefined;
+      },
+    }),
 
-  swap: jobAction(site, {
-    timeoutMs: 15 * MINUTE,
-    job: (_, context) => swapKubelet(layout, node(context), versionOf(context)),
-    fault: (host, context) => wrongKubelet(host, versionOf(context)),
-  }),
-});
+    swap: jobAction(site, {
+      timeoutMs: 15 * MINUTE,
+      ready: (_, context) => readyToRestart(kit, context),
+      job: (_, context) => swapKubelet(layout, node(context), versionOf(context)),
+      fault: (host, context) => wrongKubelet(host, versionOf(context)),
+    }),
+  };
+}
