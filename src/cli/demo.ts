@@ -8,10 +8,7 @@ import { print, type Terminal } from "./terminal.ts";
 type Console = Pick<Terminal, "stdout" | "signals">;
 
 /** Serves the demo until it is interrupted. */
-export async function runDemo(
-  { port }: { port?: number },
-  { stdout, signals }: Console = { stdout: process.stdout, signals: process },
-): Promise<void> {
+export async function runDemo({ port }: { port?: number }, { stdout, signals }: Console): Promise<void> {
   const stage = await startStage({ ...scenario(), startBot, port, log: createLog("fatal") });
   const interrupted = Promise.race(["SIGTERM", "SIGINT"].map((name) => once(signals, name)));
   print(stdout, [

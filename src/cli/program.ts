@@ -56,16 +56,14 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
   const now = (command: Command) => command.option("--now", "ignore the change windows; this is recorded");
   const accepting = (command: Command) =>
     command.option("--accept <ids>", "blockers to accept, by their ids; --reason is recorded as why", names);
+  const withPort = (command: Command) =>
+    command.option("--port <number>", "the port of the demo's chat page; 0 takes a free one", wholeNumber(0, 65535));
 
   const serving = () => import("./commands/serve.ts");
   const looking = () => import("./commands/status.ts");
   add("serve", "run the bot", async () => (await serving()).serve);
-  add("start", "", async () => (await serving()).start);
-  add("demo", "run the bot with a local chat page and a simulated fleet", async () => (await serving()).demo).option(
-    "--port <number>",
-    "the chat page's port",
-    wholeNumber(0, 65535),
-  );
+  withPort(add("start", "", async () => (await serving()).start));
+  withPort(add("demo", "run the bot with a local chat page and a simulated fleet", async () => (await serving()).demo));
   add(
     "config",
     "check the configuration and print it in full",

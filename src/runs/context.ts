@@ -22,6 +22,8 @@ export interface Context extends Dependencies {
   changed(runId: number): void;
 }
 
+export type Reading = Pick<Context, "config" | "database" | "windowOf">;
+
 /** A run outlives the configuration that it began under. */
 export function configOf({ config }: Context, cluster: string): ClusterConfig {
   const found = config.clusters[cluster];

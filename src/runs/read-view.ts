@@ -9,7 +9,7 @@ import { pastDurations, progressOf } from "../store/steps.ts";
 import { blockersToAccept } from "./acceptance.ts";
 import { isSame } from "./access.ts";
 import { approvalsNeeded } from "./approval.ts";
-import type { Context } from "./context.ts";
+import type { Reading } from "./context.ts";
 import { executionOf } from "./history.ts";
 import { offeredActions, tokenOf } from "./offers.ts";
 import { estimate, outlineOf } from "./outline.ts";
@@ -22,7 +22,7 @@ export function summaryOf(run: Run): RunSummary {
   return { id, cluster, channel, from, to, state, requester, reason, requestedAt, finishedAt };
 }
 
-function approvalView({ config }: Context, run: Run, all: Approval[], accepts: Finding[]): ApprovalView | undefined {
+function approvalView({ config }: Reading, run: Run, all: Approval[], accepts: Finding[]): ApprovalView | undefined {
   const { asking, round } = run.course;
   if (!asking) return undefined;
   const { leg, askedBy, why, loses, expiresAt } = asking;
@@ -32,7 +32,7 @@ function approvalView({ config }: Context, run: Run, all: Approval[], accepts: F
   return { purpose: leg.purpose, askedBy, why, loses, accepts, expiresAt, needed, approvers, given };
 }
 
-export const readView = (context: Context, runId: number): Promise<RunView> =>
+export const readView = (context: Reading, runId: number): Promise<RunView> =>
   context.database.transaction(async (tx) => {
     await beginSnapshot(tx);
     const run = await readRun(tx, runId);

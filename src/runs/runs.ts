@@ -60,7 +60,6 @@ export type RouteView = Pick<Rollback, "route" | "summary" | "loses" | "unreacha
 
 export interface ClusterStatus {
   cluster: string;
-  window: WindowState;
   /** The run that holds the cluster, or else its newest. */
   run?: RunSummary;
 }
@@ -91,6 +90,8 @@ export interface Runs {
   latest(cluster: string): Promise<RunView | undefined>;
   /** One cluster or all of them, from the database alone. */
   status(cluster?: string): Promise<ClusterStatus[]>;
+  /** Takes milliseconds the first time, so it is not for a whole fleet inside the bot. */
+  window(cluster: string): WindowState;
   /** Versions and nodes, as the cluster reports them now. */
   overview(cluster: string, actor: Actor): Promise<Overview>;
   /** Newest first. */

@@ -1,11 +1,9 @@
 import { findCluster } from "../config/find-cluster.ts";
-import { UpkeelError } from "../runtime/errors.ts";
-import { readFailureLog } from "../store/events.ts";
-import { foremostRuns, holderOf, lastChangeOf, runsOf } from "../store/runs.ts";
+import { holderOf, lastChangeOf } from "../store/runs.ts";
 import { requireRequester } from "./access.ts";
 import { type Context, type Dependencies, withCluster } from "./context.ts";
 import { act, admit } from "./decisions.ts";
-import { readView, summaryOf } from "./read-view.ts";
+import { createRecords } from "./records.ts";
 import { preview, request } from "./request.ts";
 import { admitRollback, recover, rollBack, routes } from "./rollback.ts";
 import type { Runs } from "./runs.ts";
@@ -24,14 +22,15 @@ export function createRuns(dependencies: Dependencies): { runs: Runs; worker: Wo
     },
   };
   const worker = createWorker(context);
-  const view = (runId: number) => readView(context, runId);
+  const records = createRecords(context);
+  const { view } = records;
   const wakeAndView = (runId: number) => {
     worker.wake();
     return view(runId);
   };
 
   const runs: Runs = {
-    view,
+    ...records,
     preview: (target, actor) => preview(context, target, actor),
     async request(asked, actor) {
       const made = await request(context, asked, actor);
@@ -52,22 +51,10 @@ export function createRuns(dependencies: Dependencies): { runs: Runs; worker: Wo
       const run = (await holderOf(database, name)) ?? (await lastChangeOf(database, name));
       return run && view(run.id);
     },
-    async status(typed) {
-      const names = typed === undefined ? Object.keys(config.clusters) : [findCluster(config, typed).name];
-      const found = new Map((await foremostRuns(database, names)).map((run) => [run.cluster, summaryOf(run)]));
-      return names.map((cluster) => ({ cluster, window: context.windowOf(cluster), run: found.get(cluster) }));
-    },
     async overview(typed, actor) {
       const cluster = findCluster(config, typed);
       await requireRequester(context, cluster, actor);
       return withCluster(openCluster(cluster), (opened) => opened.overview());
-    },
-    history: async (typed, limit = 20) =>
-      (await runsOf(database, findCluster(config, typed).name, limit)).map(summaryOf),
-    async failureLog(runId, eventId) {
-      const log = await readFailureLog(database, runId, eventId);
-      if (log === undefined) throw new UpkeelError("unknown-failure", `Run ${runId} has no failure ${eventId}.`);
-      return log;
     },
     onChange(listener) {
       listeners.add(listener);

@@ -77,7 +77,7 @@ async function status(desk: Desk, cluster: string | undefined, actor: Actor): Pr
   const [only] = fleet;
   if (!cluster || !only) return fleetReply(fleet, links, desk.config.slack.command);
   const seen = await desk.runs.overview(cluster, actor).catch((error) => explained(desk, error));
-  return clusterReply(only, seen, links);
+  return clusterReply({ ...only, window: desk.runs.window(cluster) }, seen, links);
 }
 
 async function carryOut(desk: Desk, command: Command, slash: Slash): Promise<Content | Content[] | undefined> {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { App, SocketModeReceiver } from "@slack/bolt";
 import type { Config } from "../config/config.ts";
 import type { Runs } from "../runs/runs.ts";
@@ -14,7 +15,7 @@ import { startSender } from "./sender/sender.ts";
 
 export { groupLookup } from "./groups.ts";
 
-export interface SlackParts {
+interface SlackParts {
   config: Config;
   runs: Runs;
   database: Queryable;
@@ -41,6 +42,8 @@ export async function startSlack({ env, ...parts }: SlackParts): Promise<{ stop(
 
   const connection = createConnection({ client, socket: receiver.client, clock: parts.clock, log });
   const stopping = new AbortController();
+  // Each answer on its way listens, and any number of people may be waiting for one.
+  setMaxListeners(0, stopping.signal);
   const desk = { ...parts, log, client, home: connection.home, stopping: stopping.signal };
   listenForCommands(app, desk);
   listenForClicks(app, desk);

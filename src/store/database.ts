@@ -36,7 +36,7 @@ export interface Timeouts {
 
 const TIMEOUTS: Timeouts = { connect: 15 * SECOND, query: 30 * SECOND, idleInTransaction: 10 * SECOND };
 
-export type DatabaseOptions = { log: Log; timeouts?: Partial<Timeouts> } & (
+type DatabaseOptions = { log: Log; timeouts?: Partial<Timeouts> } & (
   | { url?: string; dataDir: string }
   | { memory: true }
 );

@@ -24,17 +24,17 @@ export async function serve(terminal: Terminal, options: Options): Promise<numbe
   });
 }
 
-export async function demo(_terminal: Terminal, { port }: { port?: number }): Promise<number> {
+export async function demo(terminal: Terminal, { port }: { port?: number }): Promise<number> {
   const { runDemo } = await import("../demo.ts");
-  await runDemo({ port });
+  await runDemo({ port }, terminal);
   return 0;
 }
 
 /** A file that was named and is missing is a mistake, and no wish for the demo. */
-export function start(terminal: Terminal, options: Options): Promise<number> {
+export function start(terminal: Terminal, options: Options & { port?: number }): Promise<number> {
   if (options.config !== DEFAULT_CONFIG || existsSync(options.config)) return serve(terminal, options);
   print(terminal.stdout, [
     "There is no upkeel.yaml here, so this is the demo: a local chat page and a simulated fleet.",
   ]);
-  return demo(terminal, {});
+  return demo(terminal, options);
 }

@@ -1,12 +1,16 @@
 import { loadConfig } from "../../config/load.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
 import { describeRun, describeWindow, SUMMARY_COLUMNS, summaryCells, table } from "../describe.ts";
-import { withSession } from "../session.ts";
+import { withRecords } from "../session.ts";
 import { type Options, report, type Terminal } from "../terminal.ts";
 
 export async function status(terminal: Terminal, options: Options & { log?: boolean }, name?: string): Promise<number> {
-  return withSession(terminal, options, await loadConfig(options.config, terminal.env), async ({ runs }) => {
-    const clusters = await runs.status(name);
+  return withRecords(terminal, options, await loadConfig(options.config, terminal.env), async (runs) => {
+    const clusters = (await runs.status(name)).map(({ cluster, run }) => ({
+      cluster,
+      window: runs.window(cluster),
+      run,
+    }));
     const [one] = name === undefined ? [] : clusters;
     const view = one?.run && (await runs.view(one.run.id));
     if (options.log) {
@@ -30,7 +34,7 @@ export async function status(terminal: Terminal, options: Options & { log?: bool
 }
 
 export async function history(terminal: Terminal, options: Options & { limit: number }, name: string): Promise<number> {
-  return withSession(terminal, options, await loadConfig(options.config, terminal.env), async ({ runs }) => {
+  return withRecords(terminal, options, await loadConfig(options.config, terminal.env), async (runs) => {
     const past = await runs.history(name, options.limit);
     const lines = past.length ? table([SUMMARY_COLUMNS, ...past.map(summaryCells)]) : [`${name} has had no runs.`];
     report(terminal, options, { runs: past }, lines);

@@ -16,12 +16,12 @@ const MEDIA_TYPES: Record<string, string> = {
   ".svg": "image/svg+xml",
 };
 
-export interface ChatOptions extends Room {
+interface ChatOptions extends Room {
   /** Any free one when 0 or left out. */
   port?: number;
 }
 
-export interface Chat {
+interface Chat {
   url: string;
   close(): Promise<void>;
 }

@@ -12,7 +12,7 @@ export type Effect =
   | ({ type: "api" } & ApiRequest);
 
 /** May wait, hang or throw: `before` loses the call, and `after` loses its reply. */
-export type Hook = (effect: Effect, moment: "before" | "after") => void | Promise<void>;
+type Hook = (effect: Effect, moment: "before" | "after") => void | Promise<void>;
 
 /** Who makes calls. Each replica of a test can be a caller of its own. */
 export interface Caller {
@@ -20,7 +20,7 @@ export interface Caller {
   hook?: Hook;
 }
 
-export interface NodeState {
+interface NodeState {
   name: string;
   controlPlane: boolean;
   /** As the API has them. */

@@ -12,7 +12,7 @@ export interface Files {
   manifests: Partial<Record<Component, string>>;
 }
 
-export interface Backup {
+interface Backup {
   holds: "backup";
   files: Files;
   at: number;
@@ -46,7 +46,7 @@ export interface JobRecord {
   nextAt: number;
 }
 
-export interface Process {
+interface Process {
   version: string;
   pid: number;
   readyAt: number;

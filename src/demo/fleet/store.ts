@@ -50,7 +50,7 @@ export interface LeaseObject extends Stored {
   every?: number;
 }
 
-export interface DataObject extends Stored {
+interface DataObject extends Stored {
   data: Strings;
 }
 

@@ -5,7 +5,7 @@ export interface VirtualClock extends Clock {
   during<T>(work: Promise<T>): Promise<T>;
 }
 
-export interface VirtualClockOptions {
+interface VirtualClockOptions {
   start?: number;
   /** Calls `jump` once the program has had its turn before a jump of `ms`. Left out: when no promise is left to run. */
   pace?(jump: () => void, ms: number): void;

@@ -74,7 +74,7 @@ const controls = z.discriminatedUnion("type", [
   }),
 ]);
 
-export type InputElement = z.infer<typeof controls>;
+type InputElement = z.infer<typeof controls>;
 
 export function initialOptions(element: InputElement): Option[] {
   if (element.type === "plain_text_input") return [];

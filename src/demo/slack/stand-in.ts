@@ -23,7 +23,7 @@ import { APP, type Directory, Workspace } from "./workspace.ts";
 export { buttonsOf, pingsOf, textOf } from "./content.ts";
 export type { Message, Modal } from "./workspace.ts";
 
-export interface StandInOptions extends Directory {
+interface StandInOptions extends Directory {
   /** Times the rate limits, triggers and response URLs, and stamps the messages. */
   clock?: Clock;
   /** In real time. Slack allows 3 s. */

@@ -41,7 +41,7 @@ export interface SharedFile {
   content: string;
 }
 
-export interface Draft {
+interface Draft {
   channel: string;
   text: string;
   blocks: readonly Block[];

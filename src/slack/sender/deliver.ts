@@ -18,7 +18,7 @@ const SUSPECT_AFTER = 4;
 const UPLOADED = "uploaded";
 const AS_WRITTEN = { parse: "none", link_names: false } as const;
 
-export interface Courier {
+interface Courier {
   client: WebClient;
   lease: SenderLease;
   runs: Pick<Runs, "failureLog">;

@@ -35,5 +35,3 @@ export function createPace(clock: Clock) {
     },
   };
 }
-
-export type Pace = ReturnType<typeof createPace>;

@@ -1,5 +1,5 @@
 import type { LaneView, PhaseView, Standing } from "../../runs/view.ts";
-import { formatDuration } from "../../runtime/clock.ts";
+import { formatDuration, SECOND } from "../../runtime/clock.ts";
 import { type Content, content, listOf, section } from "../blocks.ts";
 import { joined, type Markup, md, name, upTo, when } from "../text.ts";
 import { STANDINGS } from "./words.ts";
@@ -8,7 +8,7 @@ const GROUP = 20;
 const WORST_FIRST: Standing[] = ["failed", "running", "stopped", "pending", "done"];
 
 /** The lanes that share one message. */
-export interface Part {
+interface Part {
   id: string;
   title: Markup;
   lanes: LaneView[];
@@ -39,11 +39,13 @@ export function partsOf(phase: PhaseView): Part[] {
   });
 }
 
+const duration = (ms: number) => ms >= SECOND && md`${formatDuration(ms)}`;
+
 function laneLine(lane: LaneView, showStage: boolean): Markup {
   const { state, target, stage, current, startedAt, finishedAt } = lane;
   const head = md`${STANDINGS[state]} ${name(target)}`;
   if (!current) {
-    const took = state === "done" && startedAt && finishedAt && md`${formatDuration(finishedAt - startedAt)}`;
+    const took = state === "done" && startedAt && finishedAt && duration(finishedAt - startedAt);
     return joined([head, showStage && upTo(60, stage), took]);
   }
   const { title, attempt = 1, note } = current;
@@ -55,7 +57,7 @@ function laneLine(lane: LaneView, showStage: boolean): Markup {
 export function phaseMessage({ title, lanes, state, startedAt }: Part): Content {
   const done = lanes.filter((lane) => lane.state === "done").length;
   const end = lanes.reduce((latest, { finishedAt = 0 }) => Math.max(latest, finishedAt), startedAt);
-  const extent = state === "done" ? md`${formatDuration(end - startedAt)}` : md`${done} of ${lanes.length} done`;
+  const extent = state === "done" ? duration(end - startedAt) : md`${done} of ${lanes.length} done`;
   const repeats = new Set(lanes.map(({ target }) => target)).size < lanes.length;
   const line = (lane: LaneView) => laneLine(lane, repeats);
   const worstFirst = lanes.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));

@@ -3,6 +3,7 @@ import type { ClusterStatus } from "../../runs/runs.ts";
 import type { RunSummary } from "../../runs/view.ts";
 import { counted } from "../../runtime/words.ts";
 import { hasEnded } from "../../store/run-state.ts";
+import type { WindowState } from "../../windows/weekly.ts";
 import { type Content, content, context, listOf, notice, section } from "../blocks.ts";
 import { type Command, LONGEST_COMMAND } from "../command.ts";
 import { channelLink, code, joined, link, type Markup, md, name, upTo, when, withPeople } from "../text.ts";
@@ -44,7 +45,7 @@ const runLine = (run: RunSummary, links: Links): Markup =>
 
 export function fleetReply(fleet: readonly ClusterStatus[], links: Links, slash: string): Content {
   const live = fleet.filter(({ run }) => run && !hasEnded(run.state));
-  const idle = fleet.filter((status) => !live.includes(status));
+  const idle = fleet.filter(({ run }) => !run || hasEnded(run.state));
   const failedFirst = live.toSorted((a, b) => Number(b.run?.state === "failed") - Number(a.run?.state === "failed"));
   const line = ({ cluster, run }: ClusterStatus) =>
     run
@@ -80,7 +81,11 @@ function overviewLines({ version, nodes }: Overview): (Markup | false)[] {
 }
 
 /** `seen` is what the cluster reported, or why it did not. */
-export function clusterReply({ cluster, window, run }: ClusterStatus, seen: Overview | string, links: Links): Content {
+export function clusterReply(
+  { cluster, window, run }: ClusterStatus & { window: WindowState },
+  seen: Overview | string,
+  links: Links,
+): Content {
   return content(
     md`Status of ${name(cluster)}`,
     section(md`*${name(cluster)}*`, ...(typeof seen === "string" ? [refusalText(seen)] : overviewLines(seen))),

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Rate } from "../rate-limits.ts";
 import { parseOrRefuse } from "../refusal.ts";
 
-export interface Method {
+interface Method {
   rate: Rate;
   call(args: unknown): object;
 }
