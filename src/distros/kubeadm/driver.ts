@@ -16,7 +16,7 @@ import { lastRun } from "./node/remains.ts";
 import { rehearsalOf, upgradePlan } from "./plan.ts";
 import { basisFor } from "./propose.ts";
 import { hasChanged, revisedBasis } from "./revise.ts";
-import { cleanUpPlan } from "./rollback/plans.ts";
+import { cleanUpPlan } from "./rollback/clean-up-plan.ts";
 import { restoreRoute } from "./rollback/restore.ts";
 import { revertRoute } from "./rollback/revert.ts";
 import { recordsIn, surveyScene } from "./rollback/scene.ts";

@@ -4,7 +4,7 @@ import { formatDuration } from "../../../runtime/clock.ts";
 import { listed } from "../../../runtime/words.ts";
 import { controlPlanesOf } from "../basis.ts";
 import { type Since, sinceSnapshot } from "../node/remains.ts";
-import { restorePlan } from "./plans.ts";
+import { restorePlan } from "./restore-plan.ts";
 import { laterRun, type Scene } from "./scene.ts";
 
 /** What controllers keep rewriting, and write again by themselves. */

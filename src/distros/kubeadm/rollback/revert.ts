@@ -3,7 +3,7 @@ import { minorOf, newest, oldest } from "../../../facts/version.ts";
 import type { Rollback } from "../../../planning/rollback.ts";
 import { counted, listed } from "../../../runtime/words.ts";
 import { controlPlanesOf, kubeletBefore, type PlannedNode } from "../basis.ts";
-import { type NodeRevert, revertPlan } from "./plans.ts";
+import { type NodeRevert, revertPlan } from "./revert-plan.ts";
 import { laterRun, type Scene } from "./scene.ts";
 
 /** The skew policy's limit. kubeadm's own lower one before 1.29 holds only while upgrading. */
