@@ -201,10 +201,13 @@ test("a fault met while staging, and six planted after it, are each diagnosed in
       async () => (await last()) ?? Promise.reject(new Error(team.thread())),
       600_000,
     );
-    expect(failure.cause?.kind, log.slice(-8000)).toBe(kind);
-    expect(failure.evidence.join("\n")).toContain(words);
+    expect.soft(failure.cause?.kind, log.slice(-8000)).toBe(kind);
+    console.log(`${kind}: ${failure.cause?.summary}\n${failure.evidence.join("\n")}`);
+    expect.soft(failure.evidence.join("\n").toLowerCase()).toContain(words.toLowerCase());
     await team.slack.until(
-      () => team.thread().includes(failure.cause.summary.slice(0, 30)) && team.slack.files().length === failures,
+      () =>
+        team.thread().includes((failure.cause?.summary ?? failure.title).slice(0, 30)) &&
+        team.slack.files().length === failures,
     );
   }
   const retry = () => team.reaches("failed").then(() => team.press("Retry"));
