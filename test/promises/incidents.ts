@@ -68,7 +68,8 @@ export async function crewOf(world, bot) {
   const HAPPENINGS = {
     kill: (_, { replica }) => void replace(replica),
     freeze: ({ forMs }, { replica }) => later(LEASE + forMs, replace(replica)),
-    lose() {},
+    // A lease may have been claimed in a transaction whose reply was lost, and nobody renews it.
+    lose: (_, { on }) => (on === "move" ? later(LEASE, bot.lapse) : undefined),
     "database-away"({ forMs }) {
       world.databaseBackAt = Math.max(world.databaseBackAt, clock.now() + forMs);
       note({ type: "database-away", until: world.databaseBackAt });

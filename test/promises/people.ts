@@ -44,7 +44,10 @@ export async function seeThrough(world, bot, crew) {
       await bot.rollBack(choose);
     }
     way = undefined;
-    world.leg = { name: "way-back", steps: stepsOf((await bot.look()).plan ?? { stages: [] }).length || 20 };
+    world.leg = {
+      name: "way-back",
+      steps: stepsOf(world.history.findLast(({ type }) => type === "asked").plan).length,
+    };
   }
 
   /** Abandon does not wait long for the API. Where it said that it left the lock, people delete that as told. */
@@ -56,16 +59,29 @@ export async function seeThrough(world, bot, crew) {
     wantsRun = true;
   }
 
+  /** A node that was left out of the run, and is cordoned, may be the only place for a budget's pods. */
+  function makeRoom({ losses }) {
+    for (const { name, cordoned } of sim.state().nodes) {
+      if (cordoned && losses.includes(`the upgrade of ${name}`)) sim.faults.uncordon(name);
+    }
+  }
+
   async function decide({ key, state, why, plan, mayRollBack }) {
     note({ type: "stands", run: key, state, why });
     last = `${state} ${why ?? ""}`;
     if (way && mayRollBack && (state === schedule.occasion || state === "succeeded")) return takeTheWay();
+    // Only the form shows what a rollback would lose, so a new loss is accepted by choosing the route again.
+    if (state === "failed" && plan.purpose === "revert" && why.includes("would lose what was not approved")) {
+      way = "revert";
+      return takeTheWay();
+    }
     if (state === "needs-approval") {
       world.leg.steps = stepsOf(plan).length;
       return bot.press("approve");
     }
     if (state === "paused") return bot.press("resume").then(() => count("resume"));
     if (schedule.trouble === "kubelet" && !way) sim.faults.mendKubelet(schedule.troubled);
+    if (why?.includes("held by PodDisruptionBudget")) makeRoom(plan);
     await clock.sleep(THINK);
     if (state === "abandoned") return startAfresh();
     await bot.press("retry");

@@ -25,6 +25,28 @@ test.each(Object.entries(LEGS))("%s survives a kill before and after every side 
   for (const schedule of singles) expect(killsIn(await keepsPromises(schedule))).toEqual([schedule.point.name]);
 });
 
+test("a takeover asks again whether etcd can spare a node", async () => {
+  const all = await atEveryPoint({ leg: "upgrade", shape: "stacked" }, { kind: "kill", on: "any" });
+  const justAsked = all.filter(({ point }) => /^after .*cp1\/gate-quorum done/.test(point.name));
+  expect(justAsked).not.toEqual([]);
+  for (const schedule of justAsked) {
+    const [kill] = schedule.incidents;
+    await keepsPromises({
+      ...schedule,
+      incidents: [{ ...kill, kind: "node-away", node: "cp3", forMs: 200_000 }, kill],
+    });
+  }
+});
+
+test("a cordon that a frozen worker had sent does not land after the run is rolled back", async () => {
+  const freeze = { kind: "freeze", on: "cluster", forMs: 600_000 };
+  const all = await atEveryPoint({ leg: "upgrade", story: "revertPause" }, freeze);
+  const schedule = all.find(({ point }) => /^before .*nodes\/w1 true/.test(point.name));
+  const [frozen] = schedule.incidents;
+  const { history } = await keepsPromises({ ...schedule, incidents: [{ ...frozen, kind: "pause" }, frozen] });
+  expect(history.findLast(({ type }) => type === "effect")).toMatchObject({ outcome: "409" });
+});
+
 test("random schedules keep the promises, and every kind of incident happens in them", async () => {
   const total = {};
   for (let seed = 1; seed <= 36; seed++) addUp(total, (await keepsPromises(scheduleOf(seed), replayOf(seed))).tally);

@@ -31,6 +31,11 @@ for (const [name, leg] of Object.entries(LEGS)) {
     for (const schedule of schedules) await judge(schedule);
     console.log(`${name}, ${layer} layer: ${incident.kind} at each of ${schedules.length} points`);
   }
+  // The frozen worker's call arrives when its successor has paused, and people have moved on.
+  const frozen = await atEveryPoint(leg, { kind: "freeze", on: "cluster", forMs: 600 * SECOND });
+  for (const { incidents, ...rest } of frozen)
+    await judge({ ...rest, incidents: [{ ...incidents[0], kind: "pause" }, ...incidents] });
+  console.log(`${name}, memory layer: Pause and a long freeze at each of ${frozen.length} points`);
   const { history } = await judge(scheduleWith({ ...leg, shape: "stacked", layer: "real", storm: true }));
   const kills = history.filter(({ kind }) => kind === "kill").length;
   console.log(`${name}, real layer: ${kills} kills in one run on three control planes`);

@@ -12,7 +12,11 @@ export function approval(now, _, broken) {
   const askers = new Map();
   const ended = new Set();
   return {
-    stands: ({ run, state }) => state === "succeeded" && ended.add(run),
+    stands({ run, state }) {
+      if (state === "succeeded") ended.add(run);
+      // An approved rollback that fails is a failure like any other.
+      if (state === "failed") ended.delete(run);
+    },
     asked({ by, run, plan }) {
       askers.set(run, by);
       const isCovered = ["clean-up", "revert"].includes(plan.purpose) && !ended.has(run);

@@ -23,6 +23,7 @@ function skewIn({ nodes }) {
 /** Promise 3: skew, quorum, budgets and maxUnavailable. What faults take is not the bot's, but it may not add to it. */
 export function availability(now, { controlPlanes, maxUnavailable, cordoned }, broken) {
   const [outSince, sickSince, drainBegan] = [new Map(), new Map(), new Map()];
+  const outAtApproval = new Map();
   let evicting = false;
 
   function track(since, nodes, test) {
@@ -32,8 +33,10 @@ export function availability(now, { controlPlanes, maxUnavailable, cordoned }, b
     }
   }
 
-  function judgeCordon(name) {
-    const others = [...outSince].filter(([other]) => other !== name && other !== cordoned);
+  function judgeCordon(name, { run, plan }) {
+    const isNamed = (other) =>
+      outAtApproval.get(run)?.includes(other) || plan.losses.includes(`the upgrade of ${other}`);
+    const others = [...outSince].filter(([other]) => other !== name && other !== cordoned && !isNamed(other));
     const isOurs = (other) => now.node(other).cordoned && !now.cordons.has(other);
     const known = others.filter(([other, since]) => isOurs(other) || since < drainBegan.get(name) - BLIND_MS);
     if (known.length >= maxUnavailable) broken(`${name} was cordoned with ${known.map(([other]) => other)} out`);
@@ -50,6 +53,7 @@ export function availability(now, { controlPlanes, maxUnavailable, cordoned }, b
   }
 
   return {
+    approved: ({ run }) => outAtApproval.has(run) || outAtApproval.set(run, [...outSince.keys()]),
     claim({ step, record }) {
       if (step.kind === "drain" && record.state === "running") drainBegan.set(step.target, record.startedAt);
     },
@@ -59,7 +63,8 @@ export function availability(now, { controlPlanes, maxUnavailable, cordoned }, b
       evicting = !!evictedPod(effect);
       if (effect.type === "job") judgeJob(effect);
       const node = now.node(patchedNode(effect));
-      if (node && !node.controlPlane && !isOut(node) && effect.body.spec.unschedulable) judgeCordon(node.name);
+      if (node && !node.controlPlane && !isOut(node) && effect.body.spec.unschedulable)
+        judgeCordon(node.name, now.shifts.get(entry.by));
     },
     fault() {
       evicting = false;

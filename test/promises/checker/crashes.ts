@@ -8,7 +8,7 @@ export function crashes(now, _, broken) {
   /** The jobs that are running or have ended, and may not start again. */
   let settled = [];
   const everCordoned = new Set();
-  let mayFail = false;
+  let [mayFail, abandoned] = [false, false];
 
   return {
     fault({ name, node }) {
@@ -29,14 +29,19 @@ export function crashes(now, _, broken) {
       if (settled.some((job) => job.run === run && job.name === name)) broken(`${describe(effect)} ran twice`);
       settled.push({ run, name, node, attempt, step: name.replace(/^\d+-/, "").replaceAll("_", "/") });
     },
-    stands: ({ state, why }) => state === "failed" && !mayFail && broken(`the run failed on a sound cluster: ${why}`),
-    end({ state, why, marked }) {
+    stands({ state, why }) {
+      abandoned ||= state === "abandoned";
+      if (state === "failed" && !mayFail) broken(`the run failed on a sound cluster: ${why}`);
+    },
+    end({ state, why, marked, plan }) {
       if (state === "stuck") return broken(`the run never ended: ${why}`);
       // A restore also brings back the cordons that others had set at the time of the snapshot.
       const theirs = now.restored ? everCordoned : now.cordons;
-      const left = now.state.nodes.filter(
-        ({ name, cordoned }) => marked.includes(name) || (cordoned && !theirs.has(name)),
+      // What an abandoned run left on a node stays there if the next run was approved without that node.
+      const nodes = now.state.nodes.filter(
+        ({ name }) => !(abandoned && plan.losses.includes(`the upgrade of ${name}`)),
       );
+      const left = nodes.filter(({ name, cordoned }) => marked.includes(name) || (cordoned && !theirs.has(name)));
       if (left.length) broken(`${state}, and left its cordon or marks on ${left.map(({ name }) => name)}`);
       if (now.state.lock) broken(`${state}, and left the cluster locked`);
     },

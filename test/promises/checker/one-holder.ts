@@ -7,7 +7,8 @@ import { describe, isLockWrite, tookEffect } from "./scene.ts";
 export function oneHolder(now, _, broken) {
   /** By run: the highest epoch, and the highest that has changed anything. */
   const [newest, acting] = [new Map(), new Map()];
-  const fenceTried = new Map();
+  /** The nodes that a fence may not have reached. */
+  const missed = new Set();
   let away = { at: 0, until: 0 };
   const isDeposed = ({ run, epoch }, epochs = newest) => epoch < (epochs.get(run) ?? 0);
 
@@ -25,9 +26,9 @@ export function oneHolder(now, _, broken) {
     },
     incident({ kind, where }) {
       const node = kind === "lose" && /^before \d+ fence (.+)/.exec(where)?.[1];
-      if (node) fenceTried.set(node, "lost");
+      if (node) missed.add(node);
     },
-    outage: ({ node }) => fenceTried.set(node, "lost"),
+    outage: ({ node }) => missed.add(node),
     effect(entry) {
       const { by, effect } = entry;
       const shift = now.shifts.get(by);
@@ -35,7 +36,7 @@ export function oneHolder(now, _, broken) {
       const { lock } = now.state;
       if (lock && lock !== shift.run) broken(`${describe(effect)} while another run held the cluster`);
       if (effect.type === "fence" || isLockWrite(effect)) return;
-      if (effect.type === "job" && isDeposed(shift, acting) && !fenceTried.has(effect.node)) {
+      if (effect.type === "job" && isDeposed(shift, acting) && !missed.has(effect.node)) {
         broken(`a deposed replica's ${describe(effect)} started after its successor was at work`);
       }
       if (!isDeposed(shift)) acting.set(shift.run, shift.epoch);
