@@ -1,6 +1,8 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const minute = { testTimeout: 60_000, hookTimeout: 60_000 };
+const setupFiles = "test/store/each-file.ts";
 
 export default defineConfig({
   test: {
@@ -10,6 +12,13 @@ export default defineConfig({
           name: "quick",
           include: ["test/**/*.test.ts"],
           exclude: ["test/{lab,page,package}/**"],
+          setupFiles,
+          // Importing the source and compiling PGlite anew for every file would cost more than most files' tests.
+          isolate: false,
+          // The default leaves one core idle, which is half of a small machine.
+          maxWorkers: Math.min(availableParallelism(), 4),
+          // Vitest wants projects with different numbers of workers in different groups.
+          sequence: { groupOrder: 1 },
           ...minute,
         },
       },
@@ -19,6 +28,7 @@ export default defineConfig({
           include: ["test/{store,runs}/*.test.ts"],
           exclude: ["test/store/embedded.test.ts"],
           globalSetup: "test/postgres-setup.ts",
+          setupFiles,
           ...minute,
         },
       },

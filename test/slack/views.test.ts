@@ -6,6 +6,7 @@ import { notice, withoutMentions } from "../../src/slack/blocks.ts";
 import { code, codeBlock, md, upTo } from "../../src/slack/text.ts";
 import { acceptForm } from "../../src/slack/views/accept-form.ts";
 import { planReply } from "../../src/slack/views/outline.ts";
+import { phaseMessage } from "../../src/slack/views/phase.ts";
 import { clusterReply, fleetReply, helpReply, historyReply, refusalText } from "../../src/slack/views/replies.ts";
 import { rollbackForm } from "../../src/slack/views/rollback-form.ts";
 import { messagesOf } from "../../src/slack/views/thread.ts";
@@ -177,4 +178,12 @@ test.each([
   [codeBlock(["``` <!here>"], 80), "```\nˋˋˋ &lt;!here&gt;\n```"],
 ])("a value stays text: %j", ({ text }, expected) => {
   expect(text).toBe(expected);
+});
+
+test("a finished lane shows how long it took only from a second up", () => {
+  const lane = (target, ms) => ({ target, stage: "Stage", state: "done", startedAt: 1, finishedAt: 1 + ms, notes: [] });
+  const shown = (...lanes) =>
+    phaseMessage({ id: "stage", title: md`Stage`, lanes, state: "done", startedAt: 1 }).blocks[0].text.text;
+  expect(shown(lane("w1", 999), lane("w2", 1000))).toBe("✅ *Stage* · 1 s\n✅ w1\n✅ w2 · 1 s");
+  expect(shown(lane("w1", 0))).toBe("✅ *Stage* · w1");
 });

@@ -4,7 +4,7 @@ import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import pg from "pg";
-import { afterAll, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { createLog } from "../../src/runtime/log.ts";
 import { type Database, openSource, type Source } from "../../src/store/database.ts";
@@ -19,9 +19,10 @@ const IMAGE = fileURLToPath(new URL(`../../node_modules/.cache/upkeel/pglite-${v
 const idle: Source[] = [];
 const cleanUps: (() => Promise<unknown> | undefined)[] = [];
 
-afterAll(async () => {
-  for (const cleanUp of cleanUps.reverse()) await cleanUp();
-});
+export async function closeDatabases(): Promise<void> {
+  for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+  idle.length = 0;
+}
 
 async function execute(config: pg.ClientConfig, sql: string) {
   const client = new pg.Client(config);
