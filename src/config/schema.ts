@@ -53,7 +53,7 @@ const cluster = (origin: values.Origin, dataFiles: ReturnType<typeof dataFileLis
   section({
     channel: values.channel.optional(),
     hosts: addresses.default([]),
-    distribution: values.distribution.optional(),
+    distribution: values.oneOf(["kubeadm", "sealos", "rke2", "k3s", "capi"]).optional(),
     kubeconfig: values.localPath(origin).optional(),
     ssh: ssh(origin),
     nodes: named(nodeName, node, "a section for each node, under its name").default({}),

@@ -1,6 +1,5 @@
 import type { ClusterConfig } from "../config/config.ts";
 import { UpkeelError } from "../runtime/errors.ts";
-import { nearest } from "../runtime/nearest.ts";
 import type { OpenDriver } from "./driver.ts";
 import { openKubeadm } from "./kubeadm/driver.ts";
 
@@ -10,6 +9,6 @@ export function driverFor({ name, distribution = "kubeadm" }: ClusterConfig): Op
   const driver = DRIVERS.get(distribution);
   if (driver) return driver;
   throw new UpkeelError("unknown-distribution", `${name}: upkeel cannot upgrade a "${distribution}" cluster.`, {
-    fix: `The nearest distribution that it knows is ${nearest(distribution, [...DRIVERS.keys()])}.`,
+    fix: `It supports ${[...DRIVERS.keys()].join(", ")}.`,
   });
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import pLimit from "p-limit";
-import { isTransient, messageOf, UpkeelError } from "../runtime/errors.ts";
+import { hasCode, isTransient, messageOf, UpkeelError } from "../runtime/errors.ts";
 import type { ApiRequest, ApiResponse, KubeApi } from "./api.ts";
 import { parseCredentials } from "./credentials.ts";
 import { type Dial, UntrustedServer } from "./https-agent.ts";
@@ -30,6 +30,8 @@ function noAnswer({ method, path }: ApiRequest, failures: Map<string, NoAnswer>)
   const errors = [...failures.values()].map(({ error }) => error);
   const transient = errors.length === 0 || !errors.every(isLasting);
   if (!transient && errors[0] instanceof UpkeelError) return errors[0];
+  // The API was never asked, so it is SSH that wants mending.
+  if (errors[0] instanceof UpkeelError && errors.every((error) => hasCode(error, "ssh-unreachable"))) return errors[0];
   const reasons = [...failures].map(([name, { error }]) => `${name}: ${messageOf(error).trim().replace(/\.$/, "")}`);
   const message = `The Kubernetes API gave no answer to ${method} ${path} (${reasons.join("; ") || "no server is known"}).`;
   let fix = "Check that an API server is running.";

@@ -24,7 +24,7 @@ const PASSWORD_LINE = new RegExp(
   String.raw`((?:${PASSWORD}):[ \t]{1,40})(?!no such|permission denied|hash does not|${QUOTE})(\S[^\r\n]*)`,
   "gi",
 );
-const ASSIGNED = new RegExp(String.raw`(?<lead>${NAME}(?:${QUOTE})?(?: {0,2}[:=][ \t]{0,40}))${VALUE}`, "gi");
+const ASSIGNED = new RegExp(String.raw`(?<lead>${NAME}(?:${QUOTE})?(?: {0,2}(?:=>|[:=])[ \t]{0,40}))${VALUE}`, "gi");
 const FLAG = new RegExp(String.raw`(?<lead>--[\w-]{0,60}${NAME}(?: {1,8}|${QUOTE}, ?))(?!-|${QUOTE}-)${VALUE}`, "gi");
 const ENV_ENTRY = new RegExp(
   String.raw`(?<lead>name(?:${QUOTE})?: ?(?:${QUOTE})?\w{0,80}${NAME}(?:${QUOTE})?,?(?:\s|\\n){0,80}(?:${QUOTE})?value(?:${QUOTE})?: ?)${VALUE}`,
@@ -54,6 +54,11 @@ const SHAPES = [
   /(\bbearer )(?=[a-z]{0,19}[\d_.~+/=-]\w|[a-z]{20})[\w.~+/=-]{8,}/gi,
   /(:\/\/[^\s/:@"']{0,200}:)(?!\d{1,5}\/)[^\s"\\]{1,300}(?=@(?!sha256:)[\w[])/g,
   /(:\/\/)[\w-]{20,200}(?=@)/g,
+  // Logins with no scheme before them: a proxy's, and Go's MySQL address.
+  /(_proxy[=:] ?["']?[\w.-]{1,80}:)(?!\/\/)[^\s"'@]{1,200}(?=@)/gi,
+  /(:)[^\s:@"']{1,200}(?=@(?:tcp|unix)\()/g,
+  /(\bmysql(?:dump|admin)?\b[^\r\n]{0,200}? -p)\S+/g,
+  /(<(?:password|secret|token)>)[^<\r\n]{1,500}/gi,
   /([?&](?:[\w-]{0,20}signature|sig)=)[^\s&"'\\]+/gi,
   /((?:--(?:src-|dest-)?creds|--user|\b(?:curl|ctr)\b[^\r\n]{0,200}? -u)[ =]["']?[\w.@$-]{1,80}:)[^\s"']+/g,
   /(\b(?:login\b[^\r\n]{0,200}?|sshpass) -p[ =]?)(?:"[^"\r\n]*"|'[^'\r\n]*'|\S+)/g,

@@ -60,14 +60,8 @@ export async function worseThanBefore(
   const allowance = (key: string): number =>
     (shortfalls.get(key) ?? Infinity) + stranded.filter((owner) => owner === key).length;
   const worse = workloads.filter((workload) => shortfall(workload) > allowance(workload.key));
-  return worse.length
-    ? new NotYet(
-        listed(
-          worse.map(({ key, ready, desired }) => `${key} has ${ready} of ${desired} ready`),
-          3,
-        ),
-      )
-    : undefined;
+  const said = worse.map(({ key, ready, desired }) => `${key} has ${ready} of ${desired} ready`);
+  return said.length ? new NotYet(listed(said, 3)) : undefined;
 }
 
 /** Passes when the workloads that the node's drain moved are as whole as they were. */

@@ -104,6 +104,7 @@ const later = ({ clock }, ms, act) => void clock.sleep(ms).then(act);
 test.each([
   ["a reboot during a swap", isJob("swap", "w1"), (world) => world.faults.reboot("w1")],
   ["a reboot during apply", isJob("kubeadm"), (world) => later(world, 6000, () => world.faults.reboot("cp1"))],
+  ["a reboot during the snapshot", isJob("snapshot"), (world) => world.faults.reboot("cp1")],
   ["a reboot during the backup", isJob("back-up", "cp1"), (world) => world.faults.reboot("cp1")],
   ["the API going away before apply", isJob("snapshot"), (world) => world.faults.apiAway(2 * MINUTE)],
   ["the API going away before the lock is released", isJob("tidy"), (world) => world.faults.apiAway(2 * MINUTE)],

@@ -11,6 +11,11 @@ const base64url = (value) => Buffer.from(JSON.stringify(value)).toString("base64
 
 // The secret, and a text with @@ where it goes.
 const SECRETS = [
+  ["hunter22", "HTTPS_PROXY=ops:@@@proxy.example.com:3128"],
+  ["hunter22", "dsn root:@@@tcp(db:3306)/shop"],
+  ["hunter22", "mysql -uroot -p@@ shop"],
+  ["hunter22", "<password>@@</password>"],
+  ["hunter22", 'password => "@@"'],
   ["abcdef.0123456789abcxyz", "[bootstrap-token] Using @@ for the node"],
   ["abcdef.0123456789abcxyz", "kubeadm join 192.0.2.1:6443 --token @@ --v=5"],
   [HEX, "kubeadm join --certificate-key @@"],

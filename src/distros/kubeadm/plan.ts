@@ -92,9 +92,13 @@ function staging(basis: Basis, node: PlannedNode): Task[] {
   ];
 }
 
-/** What opens the window, and again each resume: how things stand, and a snapshot. */
+/**
+ * What opens the window, and again each resume: a snapshot. How workloads stand is noted only while nothing has changed,
+ * or a pause would excuse whatever the run itself had broken.
+ */
 function beginning(basis: Basis, name: string, first: boolean): Stage[] {
-  const tasks = [task("baseline", "note how workloads stand"), ...(first ? holdKured(basis, true) : [])];
+  const baseline = name.startsWith("before") ? [task("baseline", "note how workloads stand")] : [];
+  const tasks = [...baseline, ...(first ? holdKured(basis, true) : [])];
   return [
     ...stage({ id: `baseline-${name}`, phase: "back-up", title: "Back up", limit: 1 }, [[basis.cluster.name, tasks]]),
     ...(first ? nodeBackups(basis, 0, "back-up") : []),
