@@ -56,11 +56,14 @@ function inRealTime(journal: Journal, fleet: VirtualClock, real: Clock): Journal
   };
 }
 
+const SWAP_IS_ON =
+  '"command failed" err="failed to run Kubelet: running with swap on is not supported, please disable swap! or set --fail-swap-on flag to false"';
+
 /** Each new upgrade meets the fault, and someone mends it as soon as the run has failed. */
 const withFault = (cluster: Cluster, { faults }: SimulatedCluster): Cluster => ({
   ...cluster,
   async carryOut(work) {
-    if (work.plan.purpose === "upgrade" && !work.progress.size) faults.breakKubelet(BREAKS, work.plan.to);
+    if (work.plan.purpose === "upgrade" && !work.progress.size) faults.breakKubelet(BREAKS, work.plan.to, SWAP_IS_ON);
     const outcome = await cluster.carryOut(work);
     if (outcome.result === "failed") faults.mendKubelet(BREAKS);
     return outcome;

@@ -49,7 +49,11 @@ function withLosses(
   return {
     ...route,
     loses: [...route.loses, ...(subject ? describeLosses(subject).map(({ summary }) => summary) : [])],
-    plan: { ...plan, losses: [...new Set([...upgrade.losses, ...(subject ? lossesOf(subject) : [])])] },
+    plan: {
+      ...plan,
+      summary: route.summary,
+      losses: [...new Set([...upgrade.losses, ...(subject ? lossesOf(subject) : [])])],
+    },
   };
 }
 

@@ -55,6 +55,8 @@ export const planSchema = z.object({
   accepts: z.array(z.string()).default([]),
   /** Whether upkeel ran in the cluster when the plan was made, which cannot be asked once the API is down. */
   housesUpkeel: z.boolean().optional(),
+  /** For a rollback: what it does, in a sentence or two. */
+  summary: z.string().optional(),
   stages: z.array(stage),
   /** What the distribution made the plan from. Only it reads this. */
   basis: json,

@@ -37,6 +37,9 @@ export function offeredActions(run: Run): Action[] {
     case "succeeded":
     case "abandoned":
       return run.changedCluster && !run.superseded ? ["roll-back"] : [];
+    case "rolled-back":
+      // A revert may have left the control plane where it was, and a restore can still take that back.
+      return legInHand(run.course).purpose === "revert" && !run.superseded ? ["roll-back"] : [];
     default:
       return [];
   }

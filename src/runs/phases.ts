@@ -69,6 +69,14 @@ export function planView({ plan, progress }: Execution, working: boolean): PlanV
     const named = { id: `${plan.serial}:${id}`, phase, title: stages.length > 1 ? TITLES[phase] : title };
     return { ...sum(lanes, working), ...named, lanes };
   });
-  const { serial, purpose, from, to } = plan;
-  return { ...sum(phases, working), serial, purpose, from, to, phases: phases.filter(({ total }) => total > 0) };
+  const { serial, purpose, from, to, summary } = plan;
+  return {
+    ...sum(phases, working),
+    serial,
+    purpose,
+    from,
+    to,
+    summary,
+    phases: phases.filter(({ total }) => total > 0),
+  };
 }

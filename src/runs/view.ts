@@ -48,7 +48,7 @@ export interface PhaseView extends Extent {
   lanes: LaneView[];
 }
 
-export interface PlanView extends Extent, Pick<Plan, "serial" | "purpose" | "from" | "to"> {
+export interface PlanView extends Extent, Pick<Plan, "serial" | "purpose" | "from" | "to" | "summary"> {
   phases: PhaseView[];
 }
 

@@ -16,6 +16,7 @@ export type Command =
   | { verb: "help"; unknown?: { typed: string; nearest: string } };
 
 const VERBS = ["plan", "status", "history", "rollback", "help"];
+const BUTTON_WORDS = ["approve", "reject", "cancel", "pause", "resume", "retry", "abandon", "stop", "abort"];
 const ALIASES = new Map([
   ["dry-run", "plan"],
   ["dryrun", "plan"],
@@ -61,6 +62,15 @@ export function parseCommand(text: string, config: Config): Command {
       fix: `Type \`${slash} rollback ${cluster}\`, and choose the route in the form.`,
     });
   }
+  if (BUTTON_WORDS.includes(first)) {
+    throw new UpkeelError(
+      "bad-command",
+      `${quoted(first)} is not a command: a run is steered with the buttons on its card.`,
+      {
+        fix: `\`${slash} status\` links to each cluster's card. Pause stops a run at its next safe point.`,
+      },
+    );
+  }
   if (VERSION_LIKE.test(first)) {
     throw new UpkeelError("bad-command", "The cluster comes before the version.", {
       fix: `Try \`${slash} ${nearest(second, clusters)} ${first}\`.`,
@@ -99,7 +109,7 @@ function parseUpgrade(words: string[], config: Config): Command {
   const { target, rest } = parseTarget(words, config, config.slack.command);
   // Someone who asks for a dry run must never get a real request with those words as its reason.
   const asked = rest.filter((word) => rest.length === 1 || OPTION.test(word)).map((word) => verbOf(bare(word)));
-  if (asked.includes("plan")) return { ...target, verb: "plan" };
+  if (asked.includes("plan") || /^\W*dry[- ]?run\b/i.test(rest.join(" "))) return { ...target, verb: "plan" };
   if (asked.includes("help")) return { verb: "help" };
   const [first = ""] = rest;
   if (OPTION.test(first) && !/^reason(?:=|$)/.test(bare(first)) && (first.startsWith("--") || rest.length === 1)) {

@@ -63,8 +63,9 @@ export const drain =
     }
 
     async function evictAll(): Promise<undefined | NotYet> {
-      if (stop.aborted) throw new UpkeelError("stopped", "The run is stopping.");
+      // Before backing out too: writing the node makes a frozen predecessor's cordon, still on its way, conflict.
       await cordon(site, await nodeOf(site, context));
+      if (stop.aborted) throw new UpkeelError("stopped", "The run is stopping.");
       const pods = await podsLeft();
       if (!pods.length) return undefined;
       const staying = pods.filter(({ terminating }) => !terminating);

@@ -59,6 +59,8 @@ test.each([
 test.each([
   ["Plan `prod` v1.30.9", { verb: "plan", cluster: "prod", version: "v1.30.9" }],
   ["prod 1.30 —dry-run", { verb: "plan", cluster: "prod", version: "1.30" }],
+  ["prod 1.30 dry run please", { verb: "plan", cluster: "prod", version: "1.30" }],
+  ["prod 1.30 —dry-run=true first", { verb: "plan", cluster: "prod", version: "1.30" }],
   ["prod 1.30 dry run", { verb: "plan", cluster: "prod", version: "1.30" }],
   ["prod 1.30 for the CVE --dry-run", { verb: "plan", cluster: "prod", version: "1.30" }],
   ["STATUS", { verb: "status" }],

@@ -1,4 +1,6 @@
 import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
 import { diagnoseStream } from "../../diagnosis/diagnose.ts";
 import { messageOf, UpkeelError } from "../../runtime/errors.ts";
 import { type Options, report, type Terminal } from "../terminal.ts";
@@ -6,7 +8,9 @@ import { type Options, report, type Terminal } from "../terminal.ts";
 const quoted = (lines: readonly string[]): string[] => lines.map((line) => `  | ${line}`);
 
 export async function diagnose(terminal: Terminal, options: Options, file: string): Promise<number> {
-  const input = file === "-" ? terminal.stdin : createReadStream(file);
+  const source = file === "-" ? terminal.stdin : createReadStream(file);
+  // An error reaches the reader through the last stream, so the callback has nothing to do.
+  const input = file.endsWith(".gz") ? pipeline(source, createGunzip(), () => {}) : source;
   const { causes, likeliest } = await diagnoseStream(input).catch((error) => {
     throw new UpkeelError("unreadable-log", `Could not read ${file}: ${messageOf(error)}.`);
   });

@@ -50,7 +50,10 @@ function stateLines(run: RunView): Lines {
     const cause = upTo(400, failure.cause?.summary ?? failure.message);
     return [md`${label} on ${name(failure.target)}: ${upTo(100, failure.title)}`, cause, ...progressLines(run)];
   }
-  if (hasEnded(state)) return [run.finishedAt ? md`${label} ${when(run.finishedAt)}` : label];
+  if (hasEnded(state)) {
+    const how = state === "rolled-back" && current.summary && upTo(500, current.summary);
+    return [run.finishedAt ? md`${label} ${when(run.finishedAt)}` : label, how];
+  }
   const phase = current.phases.find((each) => each.state === "running");
   const heading = stopping
     ? md`*${STOPPING[stopping]}* at the next safe point`
@@ -80,6 +83,11 @@ export function card(run: RunView): Content {
   const title = md`Upgrade ${name(run.cluster)} ${versions(run)}`;
   const isBreakGlass = run.events.some(({ by }) => by?.via === "cli");
   const aboutRollback = run.current.purpose !== "upgrade" || (run.approval?.purpose ?? "upgrade") !== "upgrade";
+  const approvers = aboutRollback
+    ? run.approvedBy.filter(({ id }) =>
+        run.events.some(({ kind, serial, by }) => kind === "approved" && serial === 0 && by?.id === id),
+      )
+    : run.approvedBy;
   const asker = aboutRollback && run.approval?.purpose !== "upgrade" && run.approval?.askedBy;
   return content(
     md`${isBreakGlass ? "Break-glass: " : ""}${title}: ${label.toLowerCase()}`,
@@ -88,7 +96,7 @@ export function card(run: RunView): Content {
     section(
       md`*Requested by:* ${who(run.requester)}`,
       run.reason && md`*Reason:* ${upTo(600, run.reason)}`,
-      run.approvedBy.length > 0 && md`*Approved by:* ${some(run.approvedBy, 5, who)}`,
+      approvers.length > 0 && md`*${aboutRollback ? "Upgrade approved" : "Approved"} by:* ${some(approvers, 5, who)}`,
       asker && md`*Rollback asked by:* ${who(asker)}`,
       scopeLine(run),
       ...timeLines(run),

@@ -50,7 +50,7 @@ export function approvalMessage(run: RunView): Content | undefined {
   return content(summary, section(md`✋ ${summary}`), section(...approvalLines(run, run.approval)), buttons(run));
 }
 
-export function endingMessage(run: RunView, { kind, text }: RunEvent, audience: Markup): Content | undefined {
+export function endingMessage(run: RunView, { kind, text, serial }: RunEvent, audience: Markup): Content | undefined {
   const cluster = name(run.cluster);
   const endings: Partial<Record<RunEvent["kind"], Markup>> = {
     succeeded: md`✅ ${cluster} is upgraded to ${name(run.to)}.`,
@@ -58,5 +58,6 @@ export function endingMessage(run: RunView, { kind, text }: RunEvent, audience: 
     abandoned: md`⚠️ The upgrade of ${cluster} is abandoned.`,
   };
   const summary = endings[kind];
-  return summary && content(summary, section(md`${summary} ${audience}`), detail(text));
+  const how = (kind === "rolled-back" && run.plans.find((plan) => plan.serial === serial)?.summary) || "";
+  return summary && content(summary, section(md`${summary} ${audience}`), detail(text || how));
 }

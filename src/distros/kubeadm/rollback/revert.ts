@@ -1,5 +1,7 @@
 import { isMarked } from "../../../facts/node.ts";
 import { minorOf, newest, oldest } from "../../../facts/version.ts";
+import { stepsOf } from "../../../planning/plan.ts";
+import { isDone } from "../../../planning/progress.ts";
 import type { Rollback } from "../../../planning/rollback.ts";
 import { counted, listed } from "../../../runtime/words.ts";
 import { controlPlanesOf, kubeletBefore, type PlannedNode } from "../basis.ts";
@@ -93,6 +95,12 @@ export function revertRoute(scene: Scene, serial: number): Rollback {
     scene.history.some(
       ({ plan, progress }) => plan.purpose === "restore" && [...progress.keys()].some((id) => id.startsWith("stop/")),
     ) && "A restore has stopped the cluster, and only a restore brings it back.",
+    !nodes.length &&
+      !manifests.length &&
+      scene.history.some(
+        ({ plan, progress }) => plan.purpose === "revert" && stepsOf(plan).every((step) => isDone(progress, step)),
+      ) &&
+      "Nothing is left to revert.",
     unreachable.length && `No answer from ${listed(unreachable)}. Bring each back, or confirm that it is off.`,
     stuck.length && `The backed-up kubelet of ${listed(stuck)} is too old for ${apiServer}.`,
     !scene.nodes &&
