@@ -38,7 +38,7 @@ async function whyLeft(site: Site, pods: readonly Pod[], refusals: ReadonlyMap<s
     const holders = budgets.filter((budget) => covers(budget, pod)).map(describeBudget);
     return {
       first: true,
-      text: `${podName(pod)} is held${holders.length ? ` by ${listed(holders)}` : ""}: ${refusal}`,
+      text: `${podName(pod)} is held${holders.length ? ` by ${listed(holders)}` : ""}: ${refusal.replace(/\.$/, "")}`,
     };
   });
   return listed(

@@ -52,7 +52,7 @@ test("edge is blocked by its budget", async () => {
 test("staging fails and is rolled back, then fails again and is retried", async () => {
   await type("staging v1.30.9");
   await press("Approve");
-  expect(await reaches("failed")).toContain("ExpandedDNSConfig");
+  expect(await reaches("failed")).toContain("Swap is on");
   time.stands = true;
   await press("Roll back");
   const view = await slack.until(() => [slack.modal(APPROVER)].find((form) => form?.submit));

@@ -211,6 +211,7 @@ test("a fault met while staging, and six planted after it, are each diagnosed in
     );
   }
   const retry = () => team.reaches("failed").then(() => team.press("Retry"));
+  const retryUntil = (step) => team.reaches("failed").then(() => Promise.all([team.begins(step), team.press("Retry")]));
 
   await cluster.on("w1", SILENCE_REGISTRY);
   await team.request("1.30.3");
@@ -219,9 +220,7 @@ test("a fault met while staging, and six planted after it, are each diagnosed in
   expect(await nodeStates(cluster)).toEqual(allReadyOn(cluster, "v1.29.4"));
   await cluster.on("w1", MEND_REGISTRY);
 
-  const staging = team.begins(/baseline/);
-  await retry();
-  await staging;
+  await retryUntil(/baseline/);
   await cluster.on("cp1", `echo x >>${staged}`);
   await failsWith("checksum-mismatch", "FAILED");
   await cluster.on("cp1", `truncate -s -2 ${staged}`);
@@ -237,9 +236,7 @@ test("a fault met while staging, and six planted after it, are each diagnosed in
   await cluster.on("cp1", "umount /etc/kubernetes/tmp");
 
   await cluster.kubectl("patch", "pdb", "web", "-p", '{"spec":{"maxUnavailable":0}}');
-  const draining = team.begins(/w1\/drain/);
-  await retry();
-  await draining;
+  await retryUntil(/w1\/drain/);
   await team.slack.until(() => /Waiting for w1 to drain.*PodDisruptionBudget default\/web/.test(team.thread()), 30_000);
   await failsWith("pdb-blocks-drain", "default/web");
   expect((await nodeStates(cluster)).w1).toBe("v1.29.4 Ready");

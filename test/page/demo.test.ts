@@ -52,7 +52,7 @@ test("staging fails with a named cause, and is rolled back from the form", async
   await actAs("approver");
   await press("Approve");
   await sees("Failed on w2", channel);
-  await sees("ExpandedDNSConfig", channel);
+  await sees("Swap is on", channel);
   await press("Roll back", channel);
   await sees("Puts the v1.29.4 kubelet back on 2 nodes", dialog);
   await press("Roll back", dialog);

@@ -85,6 +85,7 @@ test.each([
   ["plan", "Which cluster?"],
   ["rollback", "Which cluster?"],
   ["1.30 prod", "Try `/upgrade prod 1.30`."],
+  ["pause prod", "buttons on its card"],
   ["prod status", "Try `/upgrade status prod`."],
   ["prod 1.30 --force", 'There is no option "--force".'],
   ["rollback prod 1.29", "choose the route in the form"],
