@@ -5,6 +5,8 @@ import type { Line, Watcher } from "./lines.ts";
 const TROUBLE = /[Ee]rror|ERRO|[Ff]ail|FAIL|[Ff]atal|FATA|panic|PANIC|[EF]\d{4} \d|E: |[Uu]nable to|Gave up|timed out/g;
 const FATAL =
   /\b(?:fatal|FATAL?|panic|PANIC)\b|\bF\d{4} \d|command failed|\[ERROR |error execution phase|Gave up|^(?:[Ee]rror|E): |\]: [Ee]rror: /;
+/** What every healthy kubelet logs as an error. */
+const ROUTINE = /Unable to read config path|ContainerStatus from runtime service failed|DeleteContainer returned error/;
 /** Lines kept per level. Each pins the chunk that it was cut from, so this bounds memory. */
 const KEPT = 200;
 
@@ -21,7 +23,10 @@ export function watchTrouble(): Watcher & { likeliest(tail: string): string[] } 
       } else if (errors.push(line) > KEPT) errors = errors.slice(KEPT / 4);
     },
     likeliest(tail) {
-      const shown = [...lastDistinct(fatal), ...lastDistinct(errors)].slice(0, MOST_LINES);
+      const shown = [...lastDistinct(fatal), ...lastDistinct(errors).filter(({ text }) => !ROUTINE.test(text))].slice(
+        0,
+        MOST_LINES,
+      );
       if (shown.length === 0) return lastLines(tail);
       return shown.sort((a, b) => a.offset - b.offset).map((line) => excerpt(line.text, line.matches[0]));
     },

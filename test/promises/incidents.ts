@@ -90,7 +90,7 @@ export async function crewOf(world, bot) {
       if (nodeNamed(node).unschedulable) return false;
       faults.cordon(node);
       // Whoever lifts a cordon from a node that is being upgraded breaks the promises themselves.
-      const isInHand = () => Object.keys(nodeNamed(node).annotations).length > 0;
+      const isInHand = () => !!world.sim.state().lock && Object.keys(nodeNamed(node).annotations).length > 0;
       later(forMs, async () => {
         while (isInHand() && !world.over) await clock.sleep(20 * SECOND);
         if (!world.over) faults.uncordon(node);

@@ -63,6 +63,8 @@ export const RUNTIME_RULES: Rule[] = [
         cues: ["Failed to start containerd", "Job for containerd.service failed", "Job for crio.service failed"],
         unless: /Failed to start containerd task/i,
       },
+      // The kubelet's last words, whatever its socket is called.
+      { cues: ["validate service connection"], with: NO_ANSWER },
       { cues: ["containerd exited"], with: /exit status [1-9]/ },
       { cues: ["container runtime is down", "containerd.service: Failed with result"], passing: true },
       {

@@ -1,5 +1,6 @@
 import type { ClusterConfig } from "../../config/config.ts";
 import type { Releases } from "../../hosts/releases.ts";
+import { withinSkew } from "../../planning/hops.ts";
 import { stepsOf } from "../../planning/plan.ts";
 import { type Execution, enteredWindow } from "../../planning/progress.ts";
 import type { Occasion } from "../driver.ts";
@@ -15,7 +16,7 @@ export const hasChanged = ({ plan, progress }: Execution): boolean =>
 
 /**
  * The run's basis with the nodes that the cluster has now. The route stays as it was approved. On a retry a worker that
- * is down stays in the plan, since it is most likely the one to be mended.
+ * is down stays in the plan, since it is most likely the one to be mended. So does one that skew would not let wait.
  */
 export async function revisedBasis(
   config: ClusterConfig,
@@ -27,8 +28,10 @@ export async function revisedBasis(
   const basis = basisOf(upgrade.plan);
   const present = new Map(facts.nodes.map((node) => [node.name, node]));
   const known = new Set([...basis.nodes.map(({ name }) => name), ...basis.leftOut]);
-  const dropsOut = ({ name, controlPlane }: PlannedNode): boolean =>
-    !controlPlane && (!!config.nodes[name]?.skip || (occasion !== "retry" && !present.get(name)?.ready));
+  const canWait = ({ kubelet }: PlannedNode): boolean => withinSkew(kubelet, basis.to);
+  const dropsOut = (node: PlannedNode): boolean =>
+    !node.controlPlane &&
+    (!!config.nodes[node.name]?.skip || (occasion !== "retry" && !present.get(node.name)?.ready && canWait(node)));
   const stillThere = basis.nodes.filter(({ name }) => present.has(name));
   const joined = facts.nodes
     .filter(({ name, controlPlane }) => !known.has(name) && (controlPlane || machineOf(facts, name)))

@@ -39,7 +39,11 @@ export function approval(now, _, broken) {
       if (RESTORING.includes(effect.kind) && plan.purpose !== "restore") broken(`${describe(effect)} with no restore`);
       if (plan.purpose === "upgrade" && ["kubeadm", "swap"].includes(effect.kind)) {
         const { version } = effect.params;
-        if (![plan.to, ...plan.hops].includes(version)) broken(`${describe(effect)} to ${version}, not in the plan`);
+        // Kubelets that trail a half-upgraded control plane may have to catch up with it before its next hop.
+        const served = now.state.nodes.map(({ apiServer }) => apiServer);
+        const isCatchingUp = effect.params.command !== "apply" && served.includes(version);
+        if (![plan.to, ...plan.hops].includes(version) && !isCatchingUp)
+          broken(`${describe(effect)} to ${version}, not in the plan`);
       }
     },
   };

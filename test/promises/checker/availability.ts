@@ -24,7 +24,7 @@ function skewIn({ nodes }) {
 export function availability(now, { controlPlanes, maxUnavailable, cordoned }, broken) {
   const [outSince, sickSince, drainBegan] = [new Map(), new Map(), new Map()];
   const outAtApproval = new Map();
-  let evicting = false;
+  let evictedAt: number | undefined;
 
   function track(since, nodes, test) {
     for (const node of nodes) {
@@ -60,14 +60,14 @@ export function availability(now, { controlPlanes, maxUnavailable, cordoned }, b
     effect(entry) {
       const { effect } = entry;
       if (!tookEffect(entry)) return;
-      evicting = !!evictedPod(effect);
+      evictedAt = evictedPod(effect) ? now.at : undefined;
       if (effect.type === "job") judgeJob(effect);
       const node = now.node(patchedNode(effect));
       if (node && !node.controlPlane && !isOut(node) && effect.body.spec.unschedulable)
         judgeCordon(node.name, now.shifts.get(entry.by));
     },
     fault() {
-      evicting = false;
+      evictedAt = undefined;
     },
     state({ state }) {
       const members = state.nodes.filter(({ controlPlane }) => controlPlane);
@@ -79,9 +79,9 @@ export function availability(now, { controlPlanes, maxUnavailable, cordoned }, b
       if (isCalm && controlPlanes > 2 && members.filter(({ etcd }) => etcd).length < 2) broken("etcd lost its quorum");
       for (const { name, healthy, needed } of state.budgets) {
         const fell = healthy < (now.state?.budgets.find((before) => before.name === name)?.healthy ?? 0);
-        if (fell && healthy < needed && (isCalm || evicting)) broken(`${name} fell below its budget`);
+        if (fell && healthy < needed && (isCalm || evictedAt === now.at)) broken(`${name} fell below its budget`);
       }
-      evicting = false;
+      evictedAt = undefined;
     },
   };
 }

@@ -14,6 +14,7 @@ export const readiness: Check<Subject> = {
   about: "readiness and skew",
   finds: {
     "control-plane-not-ready": "A control-plane node is not Ready.",
+    "worker-not-ready": "A worker went down after the approval, and skew does not let the run leave it out.",
     "node-left-out": "A worker is down, skipped or not Linux, and stays on its version.",
     "version-skew-refused": "A worker that is left out would trail the control plane by more than skew allows.",
     "node-under-pressure": "A node reports memory, disk or PID pressure.",
@@ -23,6 +24,7 @@ export const readiness: Check<Subject> = {
     const others = facts.nodes.filter(({ name, version }) => !planned.has(name) && minorOf(version) > 0);
     const stranded = others.filter(({ version }) => hops.some((hop) => !withinSkew(version, hop)));
     const down = facts.nodes.filter(({ controlPlane, ready }) => controlPlane && !ready);
+    const needed = facts.nodes.filter(({ name, controlPlane, ready }) => planned.has(name) && !controlPlane && !ready);
     const pressed = facts.nodes.filter(({ ready, troubles }) => ready && troubles.length);
     return [
       ...finding(
@@ -32,6 +34,15 @@ export const readiness: Check<Subject> = {
         (names) => ({
           summary: `${names} is not Ready, and kubeadm upgrades only a whole control plane.`,
           fix: "Mend the node, or remove it from the cluster and from etcd.",
+        }),
+      ),
+      ...finding(
+        "worker-not-ready",
+        "blocker",
+        needed.map(({ name }) => name),
+        (names) => ({
+          summary: `${names} is not Ready, and would fall too far behind ${basis.to} if it were left out.`,
+          fix: "Bring the node back, or delete it.",
         }),
       ),
       ...finding(
