@@ -46,7 +46,10 @@ test("a control plane and two workers go up a minor from Slack with no failed re
 
   for (const node of cluster.nodes) {
     const logs = await cluster.on(node, "journalctl -q -u kubelet -u containerd; cat /var/lib/upkeel/jobs/*/*/output");
-    expect(diagnose(logs).causes, node).toEqual([]);
+    expect.soft(diagnose(logs).causes, node).toEqual([]);
+    for (const path of (await cluster.on(node, "ls /var/log/pods/kube-system_*/*/*.log")).split("\n")) {
+      expect.soft(diagnose(await cluster.on(node, `cat ${path} || true`)).causes, path).toEqual([]);
+    }
   }
 
   const [, byHand] = (await readFile(join(import.meta.dirname, "../../docs/rollback.md"), "utf8")).split(
