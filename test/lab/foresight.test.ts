@@ -13,7 +13,7 @@ import {
 } from "./faults.ts";
 import { type Cluster, startCluster } from "./harness/cluster.ts";
 import { until } from "./harness/commands.ts";
-import { allReadyOn, nodeStates, startTeam } from "./team.ts";
+import { allReadyOn, jobsStarted, nodeStates, startTeam } from "./team.ts";
 import { openTerminal } from "./terminal.ts";
 
 // These tests share one cluster. Each mends what it plants, and the last one upgrades it.
@@ -184,7 +184,7 @@ test("dry starts name a flag or gate that the target does not know, and disturb 
   expect(await nodeStates(cluster)).toEqual(allReadyOn(cluster, "v1.29.4"));
 });
 
-test("a fault met while staging, and six planted after it, are each diagnosed in the thread", async ({
+test("over two minors, a fault met while staging and six planted after it are each diagnosed in the thread", async ({
   onTestFinished,
 }) => {
   const team = await startTeam(cluster, { settings: { drainTimeout: "30s" } });
@@ -214,7 +214,7 @@ test("a fault met while staging, and six planted after it, are each diagnosed in
   const retryUntil = (step) => team.reaches("failed").then(() => Promise.all([team.begins(step), team.press("Retry")]));
 
   await cluster.on("w1", SILENCE_REGISTRY);
-  await team.request("1.30.3");
+  await team.request("1.31");
   await team.press("Approve");
   await failsWith("image-registry-unreachable", "connection refused");
   expect(await nodeStates(cluster)).toEqual(allReadyOn(cluster, "v1.29.4"));
@@ -259,5 +259,11 @@ test("a fault met while staging, and six planted after it, are each diagnosed in
   await retry();
   await team.leaves("failed");
   await team.reaches("succeeded");
-  expect(await nodeStates(cluster)).toEqual(allReadyOn(cluster, "v1.30.3"));
+  expect(await nodeStates(cluster)).toEqual(allReadyOn(cluster, "v1.31.4"));
+  const worked = (await jobsStarted(cluster, "w2")).filter((name) => /_(kubeadm|swap)$/.test(name));
+  expect(worked, "each minor's kubeadm, and one swap").toEqual([
+    "0-configs-v1.30.3_w2_kubeadm",
+    "0-kubelets-v1.31.4_w2_kubeadm",
+    "0-kubelets-v1.31.4_w2_swap",
+  ]);
 });
