@@ -102,7 +102,7 @@ export function syncKubelet(world: World, machine: Machine, pods: readonly PodOb
   }
   machine.silentSince = undefined;
   if (!lease.every) update(store, lease, { renewedAt: time.now, every: 10 * SECOND });
-  update(store, node, { ready: true, version });
+  update(store, node, { ready: true, version, reporter: startedAt });
   mirrorStaticPods(world, machine);
   syncPods(world, machine, pods);
 }

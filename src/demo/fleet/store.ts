@@ -12,6 +12,8 @@ export interface Stored {
 }
 
 export interface NodeObject extends Stored {
+  /** The start of the kubelet that last reported. One that has just started posts its status even if nothing changed. */
+  reporter?: number;
   controlPlane: boolean;
   tainted: boolean;
   address: string;
