@@ -9,6 +9,11 @@ import { HOME } from "./layout.ts";
 /** One name for every job's unit, so that systemd itself refuses a second one. */
 const UNIT = "upkeel-job.service";
 
+/** A node that is shutting down or starting up kills scripts, and has sshd running for a moment without systemd. */
+const KILLED = 128;
+const NO_SYSTEMD =
+  /Failed to connect to .*bus|Transport endpoint is not connected|Transaction .* is destructive|Connection reset by peer/;
+
 const PRELUDE = sh`
 field() { printf '%s=' "$1"; printf '%s' "\${2:-}" | base64 -w0; echo; }
 active() { case $(systemctl is-active ${UNIT}) in active | activating | deactivating) ;; *) return 1 ;; esac; }`;
@@ -55,6 +60,7 @@ ${script}`,
       const said = stderr.trim().split("\n").slice(-3).join(" ");
       throw new UpkeelError("node-command-failed", `${this.name}: ${kind} exited with ${code}: ${said}`, {
         output: stderr,
+        transient: code > KILLED || NO_SYSTEMD.test(stderr),
       });
     }
     const fields = [...stdout.matchAll(/^(\w+)=(\S*)$/gm)].map(([, name, value]) => [

@@ -147,6 +147,8 @@ test("a restore brings back what was there before, counts what was not, and runs
 });
 
 test("the restored cluster upgrades again, through a frozen replica, cut SSH and a reboot", async () => {
+  const upgrades = () => Promise.all(cluster.controlPlanes.map((node) => kubeadmUpgrades(cluster, node)));
+  const before = await upgrades();
   await team.addReplica();
   await team.request("v1.30.3");
   await team.press("Approve");
@@ -172,7 +174,7 @@ test("the restored cluster upgrades again, through a frozen replica, cut SSH and
   await cluster.reboot("w2");
   await team.reaches("succeeded");
   expect(await nodeStates(cluster)).toEqual(allReadyOn(cluster, "v1.30.3"));
-  for (const node of cluster.controlPlanes) expect(await kubeadmUpgrades(cluster, node), "one for each run").toBe(2);
+  expect(await upgrades(), "one more on each").toEqual(before.map((count) => count + 1));
 });
 
 test("a restore succeeds with every API server down", async () => {

@@ -123,4 +123,4 @@ export async function jobsStarted(cluster, node) {
 
 /** By kubeadm's own record: it makes one such directory each time that it upgrades a control-plane node. */
 export const kubeadmUpgrades = async (cluster, node) =>
-  Number(await cluster.on(node, "ls /etc/kubernetes/tmp | grep -c kubeadm-backup-manifests"));
+  Number(await cluster.on(node, "find /etc/kubernetes -name 'kubeadm-backup-manifests-*' | wc -l"));
