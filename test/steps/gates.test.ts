@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { isFlapping } from "../../src/steps/workloads.ts";
 import { isJob, rig } from "../simulation/rig.ts";
 
 const SHOP = { kind: "Deployment", name: "shop", replicas: 2 };
@@ -35,4 +36,16 @@ test("a kubelet that died is reported as the node has it, not as its stale statu
   const { state } = await (await begin()).fail();
   expect(state).toContain("w1 has the v1.30.9 kubelet, which is not running.");
   expect(state).toContain("2 nodes on v1.29.4");
+});
+
+test.each([
+  ["two restarts during the swap", { restarts: 7, restartedAt: 590_000 }, false],
+  ["a third, while it happens to be running", { restarts: 8, restartedAt: 590_000 }, true],
+  ["a third, long since got over", { restarts: 8, restartedAt: 400_000 }, false],
+  ["one restart, and now backing off", { restarts: 6, trouble: "CrashLoopBackOff: back-off 10s" }, true],
+])("a pod with five old restarts and %s counts as flapping, or not", (_, status, flapping) => {
+  const baseline = { restarts: [["DaemonSet default/agent", 5]] };
+  const context = { plan: { cluster: { name: "prod" } }, outputOf: () => baseline, clock: { now: () => 600_000 } };
+  const pod = { namespace: "default", name: "agent-1", owner: { kind: "DaemonSet", name: "agent" }, ...status };
+  expect(isFlapping(context, pod)).toBe(flapping);
 });
