@@ -3,6 +3,7 @@ import type { Job } from "../../../hosts/host.ts";
 import type { Layout } from "../../../hosts/layout.ts";
 import { seal } from "../../../hosts/sealed.ts";
 import { type Script, sh } from "../../../runtime/shell.ts";
+import { COMPONENTS } from "./generate.ts";
 import { KUBELET_FILES, STATIC_PODS } from "./static-pods.ts";
 
 /**
@@ -78,7 +79,7 @@ export const saveImages = (layout: Layout): Job => ({
 rm -rf ${layout.images}
 mkdir -p ${layout.images}
 cd ${layout.images}
-for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+for name in ${COMPONENTS}; do
   image=$(image_of $name)
   # Not every runtime can export, nor can containerd where it discards unpacked layers. A rollback then pulls.
   if [[ -n $image ]]; then ctr -n k8s.io images export $name.tar "$image" || rm -f $name.tar; fi

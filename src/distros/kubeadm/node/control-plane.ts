@@ -4,6 +4,7 @@ import { versionField } from "../../../hosts/kubelet.ts";
 import type { Layout } from "../../../hosts/layout.ts";
 import { sh } from "../../../runtime/shell.ts";
 import { etcdTools, MEMBERS_FIELD, membersField } from "./etcd.ts";
+import { COMPONENTS } from "./generate.ts";
 
 const schema = z.object({
   /** `<component>=<pid>` for each static pod that has a manifest, with no pid if it does not run. */
@@ -25,7 +26,7 @@ ask() {
   curl -sS -g -m 3 --noproxy '*' --insecure --cert "$(flag kube-apiserver kubelet-client-certificate)" \
     --key "$(flag kube-apiserver kubelet-client-key)" "https://$(api_endpoint)$1" 2>&1
 }
-field processes "$(for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+field processes "$(for name in ${COMPONENTS}; do
   if [[ -n $(image_of $name) ]]; then echo "$name=$(static_pid $name ${node})"; fi
 done)"
 field readyz "$(ask /readyz | grep -v '^\[+\]' | head -n 3 | paste -sd ' ')"

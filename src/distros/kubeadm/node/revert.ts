@@ -7,6 +7,7 @@ import { installPackages } from "../../../hosts/packages.ts";
 import { checkSeal } from "../../../hosts/sealed.ts";
 import { type Script, sh } from "../../../runtime/shell.ts";
 import type { PlannedNode } from "../basis.ts";
+import { COMPONENTS } from "./generate.ts";
 import { KUBELET_FILES, MANIFESTS, STATIC_PODS } from "./static-pods.ts";
 
 /** Shell: `put_back BACKUP PATH` replaces a file in one step. The kubelet ignores a manifest whose name has a leading dot. */
@@ -35,7 +36,7 @@ export const bringBackImages = (
   layout: Layout,
   node: PlannedNode,
 ): Script => sh`${STATIC_PODS}${imageTools(node.criSocket)}
-for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+for name in ${COMPONENTS}; do
   image=$(manifests=${layout.backup(0)}/files${MANIFESTS} image_of $name)
   [[ -z $image ]] || has_image "$image" || ctr -n k8s.io images import ${layout.images}/$name.tar || pull_image "$image"
 done`;
@@ -62,7 +63,7 @@ export function revertManifests(layout: Layout, node: PlannedNode): Job {
     script: sh`${PUT_BACK}
 ${checkSeal(backup)}
 ${bringBackImages(layout, node)}
-for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+for name in ${COMPONENTS}; do
   path=${MANIFESTS}/$name.yaml
   if [[ -e ${backup}/files$path ]] && ! cmp -s ${backup}/files"$path" "$path"; then put_back ${backup} "$path"; fi
 done`,
