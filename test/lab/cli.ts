@@ -1,18 +1,22 @@
 import { explain } from "../../src/runtime/errors.ts";
 import { attachCluster, parseClusterOptions, startCluster } from "./harness/cluster.ts";
 import { inside, keepHub, takeDown } from "./harness/hub.ts";
-import { kubectlCommand } from "./harness/kubeadm.ts";
 import { requireRoot, wantedVersions } from "./harness/machine.ts";
+import { kubectlCommand } from "./harness/workload.ts";
+import { INSTALLERS } from "./installers.ts";
 
 const USAGE = `Usage: tsx test/lab/cli.ts COMMAND
 
-  up VERSION [CONTROL_PLANES [WORKERS]] [NODE=apt|dnf ...]   start a cluster and leave it up
+  up [${Object.keys(INSTALLERS).join("|")}] VERSION [CONTROL_PLANES [WORKERS]] [NODE=apt|dnf ...]
+                                                             start a cluster and leave it up
   down                                                       remove everything but the cache
   on NODE COMMAND                                            run a command on a node as root, over SSH
   kube ARGS                                                  kubectl
   inside COMMAND                                             run a command in the hub's network`;
 
-async function up(args: string[]): Promise<number> {
+async function up(words: string[]): Promise<number> {
+  const installer = INSTALLERS[words[0] ?? ""];
+  const args = installer ? words.slice(1) : words;
   const [version, controlPlanes = 1, workers = 2] = args.filter((arg) => !arg.includes("="));
   const options = parseClusterOptions({
     version,
@@ -21,7 +25,7 @@ async function up(args: string[]): Promise<number> {
     installs: Object.fromEntries(args.filter((arg) => arg.includes("=")).map((arg) => arg.split("="))),
   });
   await keepHub([options.version, ...wantedVersions()], async () => {
-    const cluster = await startCluster(options);
+    const cluster = await startCluster(options, installer);
     console.log(await cluster.kubectl("get", "nodes", "-o", "wide"));
     console.log(`\nidentityFile: ${cluster.ssh.identityFile}\nknownHosts: ${cluster.ssh.knownHosts}`);
     console.log(`releases: ${cluster.releases}`);

@@ -23,7 +23,10 @@ export function simulatedApi(line: Line, through: () => readonly Address[]): Kub
 
   function answer(request: ApiRequest): ApiResponse {
     const server = firstServer();
-    for (const [pattern, route] of ROUTES[request.method]) {
+    for (const [pattern, route] of [
+      ...(world.distribution.routes?.[request.method] ?? []),
+      ...ROUTES[request.method],
+    ]) {
       const found = pattern.exec(request.path);
       if (found) return route({ ...request, world, server }, ...found.slice(1));
     }

@@ -14,7 +14,7 @@ import { emptyStore, type Store } from "./store.ts";
 import { Timeline } from "./timeline.ts";
 import type { World } from "./world.ts";
 
-/** A kubeadm cluster with stacked etcd. What it returns is its own state as of now, to be read and not changed. */
+/** A cluster with stacked etcd. What it returns is its own state as of now, to be read and not changed. */
 export interface SimulatedCluster {
   access(caller?: Caller): Access;
   faults: Faults;
@@ -33,6 +33,7 @@ export function simulateCluster(spec: ClusterSpec, clock: Clock): SimulatedClust
   });
   const world: World = {
     id: spec.id ?? "simulated",
+    distribution: spec.distribution ?? { name: "kubeadm" },
     time,
     machines: new Map(),
     store: emptyStore(spec.version),
@@ -45,7 +46,7 @@ export function simulateCluster(spec: ClusterSpec, clock: Clock): SimulatedClust
   };
   // The cluster came up a while ago, so that it has settled by now.
   time.now -= 10 * MINUTE;
-  time.after(0, () => populate(world, spec));
+  time.after(0, () => (world.distribution.populate ?? populate)(world, spec));
   time.catchUp();
   world.history.splice(0, world.history.length - 1);
 

@@ -86,6 +86,7 @@ const UNIT_STATES = { running: "active/running", crashing: "activating/auto-rest
 
 const ANSWERS: Record<string, Answer> = {
   ...INSPECTION,
+  detect: (_, __, { distribution }) => ({ distribution: distribution.name }),
   remains,
   machine: (machine) => ({
     ...manifestFields(machine),
@@ -152,7 +153,7 @@ const ANSWERS: Record<string, Answer> = {
 
 /** What a query's script would print: all strings. */
 export function fieldsFor(world: World, machine: Machine, kind: string, params: Params): Record<string, string> {
-  const answer = ANSWERS[kind];
+  const answer = world.distribution.answers?.[kind] ?? ANSWERS[kind];
   if (!answer) throw new TypeError(`The simulator has no query "${kind}".`);
   const fields = Object.entries(answer(machine, params, world));
   return Object.fromEntries(fields.flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])));

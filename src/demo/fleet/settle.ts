@@ -25,6 +25,7 @@ export function settle(world: World): void {
     seen = store.revision;
     const pods = podsByNode(store);
     for (const machine of machines) syncKubelet(world, machine, pods.get(machine.name) ?? [], apiUp);
+    world.distribution.settle?.(world, apiUp);
     if (manager) manageControllers(world, manager.renewedAt);
     if (scheduler) schedule(store);
   }

@@ -1,3 +1,5 @@
+import type { Distribution } from "./distribution.ts";
+
 type Strings = Record<string, string>;
 
 export interface NodeSpec {
@@ -42,6 +44,8 @@ export interface PodSpec {
 }
 
 export interface ClusterSpec {
+  /** Left out: kubeadm. */
+  distribution?: Distribution;
   /** In kubeadm's ConfigMap, and of everything that is not said to differ. */
   version: string;
   /** The first is at 192.0.2.11, the next at .12, and so on. */

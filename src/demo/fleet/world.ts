@@ -1,3 +1,4 @@
+import type { Distribution } from "./distribution.ts";
 import type { Entry } from "./history.ts";
 import type { Machine } from "./machine.ts";
 import type { Store } from "./store.ts";
@@ -6,6 +7,7 @@ import type { Timeline } from "./timeline.ts";
 /** All that there is of one simulated cluster. */
 export interface World {
   id: string;
+  distribution: Distribution;
   time: Timeline;
   machines: Map<string, Machine>;
   /** What the API serves: the data of the last etcd members to have had a quorum. */

@@ -5,7 +5,8 @@ import { z } from "zod";
 import { UpkeelError } from "../../../src/runtime/errors.ts";
 import { erase, put, run, together } from "./commands.ts";
 import { diskOf, execIn, killContainer, listContainers, unmountDisks } from "./container.ts";
-import { formCluster, KUBECONFIG, kubectlCommand, type Members, startWorkload } from "./kubeadm.ts";
+import type { Installer } from "./installer.ts";
+import { kubeadm } from "./kubeadm.ts";
 import { addressOf, HUB, MIRROR, namespaceFileOf, RELEASES } from "./layout.ts";
 import { parseVersion } from "./machine.ts";
 import { cutLink, listNetworks, mendLink, removeNetwork } from "./network.ts";
@@ -20,8 +21,9 @@ import {
   mendSsh,
   powerOff,
 } from "./node.ts";
-import { buildRepositories, installPackages, type PackageManager } from "./packages.ts";
-import { builtVersions, layerOf } from "./releases.ts";
+import type { PackageManager } from "./packages.ts";
+import { builtVersions } from "./releases.ts";
+import { KUBECONFIG, kubectlCommand, type Members, startWorkload } from "./workload.ts";
 
 const optionsSchema = z.object({
   version: z.string().transform(parseVersion),
@@ -36,6 +38,7 @@ export type ClusterOptions = z.input<typeof optionsSchema>;
 export interface Cluster extends Members {
   /** `cp1`, `cp2`, …, then `w1`, `w2`, … */
   nodes: readonly string[];
+  installs: Readonly<Record<string, PackageManager>>;
   address(node: string): string;
   /** The key opens `root`, and `ops`, who has sudo and a shell that prints a banner. */
   ssh: { identityFile: string; knownHosts: string };
@@ -77,6 +80,7 @@ function clusterOf(options: z.output<typeof optionsSchema>): Cluster {
     controlPlanes,
     workers,
     nodes,
+    installs: options.installs,
     address: (node) => addressOf(known(node)),
     ssh: { identityFile: IDENTITY_FILE, knownHosts: KNOWN_HOSTS },
     kubeconfig: KUBECONFIG,
@@ -119,26 +123,21 @@ async function requireFreeHub(version: string): Promise<void> {
   }
 }
 
-/** Starts a kubeadm cluster on the hub. Resolves when the `web` workload is serving. */
-export async function startCluster(given: ClusterOptions): Promise<Cluster> {
+/** Starts a cluster on the hub. Resolves when the `web` workload is serving. */
+export async function startCluster(given: ClusterOptions, installer: Installer = kubeadm): Promise<Cluster> {
   const options = parseClusterOptions(given);
   const cluster = clusterOf(options);
   await requireFreeHub(options.version);
   await mkdir(CLUSTER_STATE);
 
-  const managers = new Set<PackageManager>(Object.values(options.installs));
-  const provision = async (node: string) => {
-    const manager = options.installs[node];
-    await createNode(node, manager ? [] : [layerOf(options.version)]);
-    await boot(node, cluster.nodes);
-    if (manager) await installPackages(node, manager, options.version);
-    await execIn(node, "systemctl enable kubelet");
-  };
   try {
     await put(OPTIONS_FILE, JSON.stringify(options));
-    await together([generateKey(IDENTITY_FILE), ...[...managers].map(buildRepositories)]);
-    await formCluster(cluster, provision);
-    await startWorkload(cluster);
+    await generateKey(IDENTITY_FILE);
+    await installer.form(cluster, async (node, layers = []) => {
+      await createNode(node, layers);
+      await boot(node, cluster.nodes);
+    });
+    await startWorkload(cluster, installer.staticPods);
     return cluster;
   } catch (error) {
     await cluster.stop();

@@ -1,31 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { join } from "node:path";
 import { sh } from "../../../src/runtime/shell.ts";
 import { source } from "./cache.ts";
-import { put, run, together, until } from "./commands.ts";
+import { put, together } from "./commands.ts";
 import { execIn } from "./container.ts";
-import { HUB, harnessFile, WEB_SERVICE } from "./layout.ts";
-import { inNetworkOf } from "./network.ts";
-import { CLUSTER_STATE } from "./node.ts";
-import { binaryOf } from "./releases.ts";
+import type { Installer } from "./installer.ts";
+import { buildRepositories, installPackages } from "./packages.ts";
+import { layerOf } from "./releases.ts";
+import { KUBECONFIG, type Members } from "./workload.ts";
 
-export const KUBECONFIG = join(CLUSTER_STATE, "kubeconfig");
 const FIRST = "cp1";
-
-/** Goes through the load balancer, from wherever it is called. */
-export const kubectlCommand = (version: string, args: readonly string[]) =>
-  inNetworkOf(HUB, [
-    binaryOf(version, "kubectl"),
-    `--kubeconfig=${KUBECONFIG}`,
-    `--cache-dir=${join(CLUSTER_STATE, "kubectl")}`,
-    ...args,
-  ]);
-
-export interface Members {
-  version: string;
-  controlPlanes: readonly string[];
-  workers: readonly string[];
-}
 
 /** `provision` boots a node and gives it its binaries. The others do that while the first initialises. */
 export async function formCluster(members: Members, provision: (node: string) => Promise<void>): Promise<void> {
@@ -57,28 +40,15 @@ export async function formCluster(members: Members, provision: (node: string) =>
   await together([joinCommand, joinControlPlanes(), ...workers.map(joinWorker)]);
 }
 
-/** Resolves when every pod is ready and the web Service answers on every node. */
-export async function startWorkload({ version, controlPlanes, workers }: Members): Promise<void> {
-  const kubectl = (line: string, ...more: string[]) => run(kubectlCommand(version, [...line.split(" "), ...more]));
-  const poll = (what: string, line: string) => until(what, () => kubectl(`${line} --timeout=10s`));
-
-  await poll("the nodes to be Ready", "wait --for=condition=Ready nodes --all");
-  // The taint outlasts NotReady by some seconds, and the pods would all land on the first node to lose it.
-  await until("the nodes to lose their not-ready taint", async () => {
-    const taints = await kubectl("get nodes -o jsonpath={..taints[*].key}");
-    if (taints.includes("not-ready")) throw new Error(taints);
-  });
-  if (workers.length === 0) await kubectl("taint nodes --all node-role.kubernetes.io/control-plane-");
-  await until("the workload to be accepted", () => kubectl("apply -f", harnessFile("workload.yaml")));
-  await poll("the web pods", "rollout status deployment/web");
-  await until("each control plane's four static pods", async () => {
-    const pods = await kubectl("get pods -n kube-system -l tier=control-plane -o name");
-    if (pods.split("\n").length < 4 * controlPlanes.length) throw new Error(pods);
-  });
-  await poll("the system's pods", "wait --for=condition=Ready pods --all -n kube-system");
-  await together(
-    [...controlPlanes, ...workers].map((node) =>
-      until(`the web Service on ${node}`, () => execIn(node, `curl -fsS -m 1 ${WEB_SERVICE}`)),
-    ),
-  );
-}
+export const kubeadm: Installer = {
+  staticPods: 4,
+  async form(cluster, provision) {
+    await together([...new Set(Object.values(cluster.installs))].map(buildRepositories));
+    await formCluster(cluster, async (node) => {
+      const manager = cluster.installs[node];
+      await provision(node, manager ? [] : [layerOf(cluster.version)]);
+      if (manager) await installPackages(node, manager, cluster.version);
+      await execIn(node, "systemctl enable kubelet");
+    });
+  },
+};

@@ -14,7 +14,7 @@ const STARTS_IN = 200;
 /** Starts a job that goes on by itself, until it ends or its machine loses power. */
 export function launch(world: World, machine: Machine, { run, name }: JobName, job: Job, attempt: number): void {
   const { time } = world;
-  const program = PROGRAMS[job.kind];
+  const program = world.distribution.programs?.[job.kind] ?? PROGRAMS[job.kind];
   if (!program) throw new TypeError(`The simulator has no job "${job.kind}".`);
   const record: JobRecord = { attempt, output: "", nextAt: time.now };
   const say = (line: string): void => {

@@ -1,0 +1,5 @@
+import type { Installer } from "./harness/installer.ts";
+import { kubeadm } from "./harness/kubeadm.ts";
+
+/** What `cli.ts up` can start, by name. */
+export const INSTALLERS: Record<string, Installer> = { kubeadm };
