@@ -1,23 +1,30 @@
 import type { Overview } from "../inspect/cluster.ts";
 import type { Plan } from "../planning/plan.ts";
 import type { Rollback } from "../planning/rollback.ts";
-import type { WindowState } from "../windows/weekly.ts";
+import type { ChangeControl } from "./control.ts";
 import type { Action, Preview, RunSummary, RunView } from "./view.ts";
+
+export type { ClusterStatus } from "./control.ts";
 
 export type Actor =
   /** A member of the bot's own workspace, which the caller has checked. `channel` is where they typed or clicked. */
   | { via: "slack"; id: string; channel?: string }
-  /** Break-glass. `now` ignores the change windows. */
+  /** Break-glass. `now` ignores the change windows, and never a freeze. */
   | { via: "cli"; id: string; reason: string; now?: boolean };
 
 /** The user ids in a Slack user group. When it throws, the group admits nobody. */
 export type GroupLookup = (groupId: string) => Promise<readonly string[]>;
+
+/** A Slack user's name, for the audit. When it throws or finds none, the audit keeps the id. */
+export type NameLookup = (userId: string) => Promise<string | undefined>;
 
 /** Who acted, on which view of which run. */
 export interface Click {
   runId: number;
   token: string;
   actor: Actor;
+  /** Why, for the thread and the audit. Reject is the action that asks for one. */
+  reason?: string;
 }
 
 /** The cluster and the version as they were typed. */
@@ -58,19 +65,14 @@ export type RouteView = Pick<Rollback, "route" | "summary" | "loses" | "unreacha
   needsApproval: boolean;
 };
 
-export interface ClusterStatus {
-  cluster: string;
-  /** The run that holds the cluster, or else its newest. */
-  run?: RunSummary;
-}
-
 /**
  * Every rule of a run's life. A refusal changes nothing, and is an `UpkeelError` to show with `explain`. Among its codes
- * are `forbidden`, `stale`, `cluster-held`, `unknown-cluster`, `bad-version`, `name-mismatch` and `route-refused`.
+ * are `forbidden`, `stale`, `cluster-held`, `unknown-cluster`, `bad-version`, `name-mismatch`, `route-refused` and
+ * `too-many-requests`.
  * Messages are plain text, in which a Slack user or group appears as `@U0AAAAAAA`.
  * `preview`, `request`, `overview`, `routes` and `rollBack` contact the cluster and take seconds.
  */
-export interface Runs {
+export interface Runs extends ChangeControl {
   preview(target: Target, actor: Actor): Promise<Preview>;
   /** A blocker that cannot be accepted makes no run. A break-glass request is approved by the person who makes it. */
   request(request: Request, actor: Actor): Promise<{ run: RunView } | { blocked: Preview }>;
@@ -88,17 +90,13 @@ export interface Runs {
   view(runId: number): Promise<RunView>;
   /** What a command that names only a cluster acts on: the run that holds it, or else the last that changed it. */
   latest(cluster: string): Promise<RunView | undefined>;
-  /** One cluster or all of them, from the database alone. */
-  status(cluster?: string): Promise<ClusterStatus[]>;
-  /** Takes milliseconds the first time, so it is not for a whole fleet inside the bot. */
-  window(cluster: string): WindowState;
   /** Versions and nodes, as the cluster reports them now. */
   overview(cluster: string, actor: Actor): Promise<Overview>;
   /** Newest first. */
   history(cluster: string, limit?: number): Promise<RunSummary[]>;
   failureLog(runId: number, eventId: number): Promise<string>;
   /**
-   * Calls back after this process has changed a run, and returns the way to stop. Other processes' changes show only
+   * Calls back after this process has changed a run or a ticket, and returns the way to stop. Other processes' changes show only
    * in the `revision` column of the `runs` table.
    */
   onChange(listener: (runId: number) => void): () => void;

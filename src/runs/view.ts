@@ -5,6 +5,7 @@ import type { StepRecord } from "../planning/progress.ts";
 import type { Person, RunEvent } from "../store/events.ts";
 import type { RunState } from "../store/run-state.ts";
 import type { WindowState } from "../windows/weekly.ts";
+import type { FreezeView } from "./ticket-view.ts";
 
 export type { Person, RunEvent, RunState };
 
@@ -52,15 +53,35 @@ export interface PlanView extends Extent, Pick<Plan, "serial" | "purpose" | "fro
   phases: PhaseView[];
 }
 
+/** Weekly and one-off windows, less the freezes. */
+export interface WindowView extends WindowState {
+  /** The freeze that keeps it shut now. */
+  freeze?: FreezeView;
+}
+
+/** When what is left of a plan will be done, if it is approved and nobody stops it. */
+export interface Timing {
+  /** `now`, or when the window that it starts or goes on in opens. Null: no window is in sight. */
+  startsAt: "now" | number | null;
+  /** When that window closes. Null: not in sight. */
+  closesAt: number | null;
+  /** Whether it should end before then. If not, it stops at a safe point and goes on in the next window. */
+  fits: boolean;
+  /** Whether the estimate draws on this cluster's past steps, or only on usual times. */
+  fromHistory: boolean;
+}
+
 /** A plan as the card and `upkeel plan` describe it. */
 export interface Outline extends Pick<Plan, "from" | "to" | "hops" | "controlPlanes" | "workers" | "rules"> {
   cluster: string;
   distribution: string;
   findings: Finding[];
   /** The window that is open, or else the next one. */
-  window: WindowState;
-  /** For what is left to do, from this cluster's past steps. Absent when it has none. */
+  window: WindowView;
+  /** For what is left to do, from this cluster's past steps or else usual times. Absent once nothing is. */
   estimateMs?: number;
+  /** Absent once the run has ended. */
+  timing?: Timing;
 }
 
 export interface Preview extends Outline {
@@ -123,6 +144,12 @@ export interface RunView extends RunSummary, Outline {
   approvedBy: Person[];
   /** Set while the run makes for a safe point, and names what follows there. */
   stopping?: "pause" | "cancel" | "window";
+  /** Set in `paused` when the run stopped to ask. An approver's Resume says yes. */
+  decision?: { question: string };
+  /** Slack users and groups to tell of a failure or a needed decision, beside those who took part. */
+  notify: string[];
+  /** The group request that started it. */
+  group?: { ticketId: number; name: string };
   /** The upgrade, then each rollback or release that was begun. */
   plans: PlanView[];
   /** The last of `plans`. */

@@ -8,6 +8,8 @@ export const personSchema = z.object({
   via: z.enum(["slack", "cli"]),
   /** A Slack user's id, or the name given at the terminal. */
   id: z.string(),
+  /** A Slack user's name when they acted. */
+  name: z.string().optional(),
   /** Why the glass was broken. */
   reason: z.string().optional(),
   /** Chose to ignore the change windows. */
@@ -32,6 +34,8 @@ const eventSchema = z.object({
     "rollback-asked",
     "abandon-asked",
     "recovered",
+    "froze",
+    "unfroze",
     // What followed.
     "approval-needed",
     "expired",
@@ -40,6 +44,12 @@ const eventSchema = z.object({
     "replanned",
     "taken-over",
     "window-closed",
+    "frozen",
+    "no-time",
+    "decision-needed",
+    "reminder",
+    "nudge",
+    "halted",
     "paused",
     "failed",
     "succeeded",
