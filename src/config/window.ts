@@ -1,6 +1,13 @@
+import { createHash } from "node:crypto";
 import { IANAZone } from "luxon";
+import { z } from "zod";
+import { explain } from "../runtime/errors.ts";
 import { nearest } from "../runtime/nearest.ts";
 import { DAY_NAMES, parseDays } from "../windows/days.ts";
+import { type Phrase, readPhrase } from "../windows/phrase.ts";
+import type { Freeze } from "../windows/schedule.ts";
+import { resolve } from "../windows/when.ts";
+import { instantOf } from "../windows/zone.ts";
 import { didYouMean, list, Problem, quoted, section, value } from "./shapes.ts";
 
 const DAYS = "days such as sat, Sunday or mon-fri";
@@ -36,3 +43,51 @@ export const weeklyWindow = section({
   to: time("24:00"),
   zone,
 });
+
+const moment = value("a date such as 2027-12-20, or a date and time such as 2027-12-20 18:00", (typed) => {
+  try {
+    const [phrase, rest] = (/^\d{4}-/.test(typed) && readPhrase(typed)) || [];
+    return rest ? undefined : phrase;
+  } catch (error) {
+    return new Problem(`${quoted(typed)}: ${explain(error)}`);
+  }
+});
+
+const MAX_REASON = 200;
+
+const reason = value(`a reason of at most ${MAX_REASON} characters`, (typed) =>
+  typed.length <= MAX_REASON ? typed : undefined,
+);
+
+function instant(phrase: Phrase, end: "from" | "to", zone: string): number {
+  if (end === "to" || phrase.times.length > 0) return resolve(phrase, { now: 0, zones: [zone] });
+  // A whole day starts at its first instant, also where a clock change skips or repeats midnight.
+  return instantOf(resolve({ ...phrase, times: [0], zone: "UTC" }, { now: 0, zones: [] }), zone);
+}
+
+/**
+ * Dates are whole days, both included. The id follows the span and the reason,
+ * so an emergency window does not beat a freeze that was changed after its approval.
+ */
+export const freeze = section({ from: moment, to: moment, zone: zone.optional(), reason: reason.optional() }).transform(
+  (written, context): Freeze => {
+    const refuse = (key: string, message: string) => {
+      context.addIssue({ code: "custom", path: [key], message });
+      return z.NEVER;
+    };
+    const span = { from: 0, to: 0 };
+    for (const end of ["from", "to"] as const) {
+      const { zone = written.zone } = written[end];
+      if (!zone) return refuse("zone", "This is missing. It needs a time zone such as Europe/Berlin or UTC.");
+      try {
+        span[end] = instant(written[end], end, zone);
+      } catch (error) {
+        return refuse(end, explain(error));
+      }
+    }
+    if (span.to <= span.from) return refuse("to", "The freeze must end after it starts.");
+    const { reason = "No reason given" } = written;
+    const digest = createHash("sha256").update(JSON.stringify([span.from, span.to, reason]));
+    return { id: `config-${digest.digest("hex").slice(0, 12)}`, ...span, reason };
+  },
+);
