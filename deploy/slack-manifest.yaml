@@ -8,15 +8,16 @@ features:
   slash_commands:
     - command: /upgrade # the same as slack.command in upkeel.yaml
       description: Upgrade a Kubernetes cluster
-      usage_hint: "prod 1.30 [reason] | plan | status | history | rollback | help"
+      usage_hint: "prod 1.30 [reason] | plan | status | windows | window | freeze | history | help"
       should_escape: false
 oauth_config:
   scopes:
     bot:
       - commands
       - chat:write # cards, threads and private answers
-      - files:write # the full log of a failure
+      - files:write # the full log of a failure, and the change record of a finished run
       - usergroups:read # approvers and requesters that are user groups
+      - users:read # names for the audit, and the time zone of whoever types a time
       - channels:history # to find its own posts after a lost reply, and to notice a deleted card
       - groups:history # the same in a private channel
 settings:

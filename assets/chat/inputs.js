@@ -13,11 +13,13 @@ function textField({ block_id: name, optional, element }) {
 
 function menu({ block_id: name, optional, element }) {
   const chosen = element.initial_option?.value;
+  const items = ({ options }) =>
+    options.map(({ value, text }) => el("option", { value, selected: value === chosen }, plain(text.text)));
   return el(
     "select",
     { name, required: !optional },
     el("option", { value: "" }, plain(element.placeholder?.text ?? "Select an item")),
-    element.options.map(({ value, text }) => el("option", { value, selected: value === chosen }, plain(text.text))),
+    element.option_groups?.map((group) => el("optgroup", { label: group.label.text }, items(group))) ?? items(element),
   );
 }
 

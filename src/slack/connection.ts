@@ -16,6 +16,7 @@ export type Home = z.infer<typeof identity>;
 export interface Connection {
   /** Known before the first command or click can arrive. */
   home(): Home | undefined;
+  isOpen(): boolean;
   /** Throws only for a token that is refused. After any other trouble it resolves, and keeps trying. */
   open(): Promise<void>;
   close(): Promise<void>;
@@ -98,6 +99,7 @@ export function createConnection({ client, socket, clock, log }: Parts): Connect
 
   return {
     home: () => home,
+    isOpen: () => socket.websocket?.isActive() ?? false,
     async open() {
       const first = await connect().catch((error) => {
         if (hasCode(error, "slack-token")) throw error;

@@ -18,6 +18,7 @@ export interface Desk {
   database: Queryable;
   client: WebClient;
   home(): Home | undefined;
+  userOf(id: string): Promise<{ zone?: string }>;
   clock: Clock;
   log: Log;
   stopping: AbortSignal;

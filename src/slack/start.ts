@@ -10,10 +10,11 @@ import { listenForClicks } from "./clicks.ts";
 import { botClient, clientOptions, type Env, readToken, slackLogger } from "./client.ts";
 import { listenForCommands } from "./commands.ts";
 import { createConnection } from "./connection.ts";
+import { userLookup } from "./directory.ts";
 import { listenForRollbacks } from "./rollback.ts";
 import { startSender } from "./sender/sender.ts";
 
-export { groupLookup } from "./groups.ts";
+export { groupLookup, nameLookup } from "./directory.ts";
 
 interface SlackParts {
   config: Config;
@@ -24,8 +25,14 @@ interface SlackParts {
   log: Log;
 }
 
+interface Slack {
+  /** Whether a socket is open now. */
+  connected(): boolean;
+  stop(): Promise<void>;
+}
+
 /** Throws for a token that is missing or refused. When Slack is only away, it resolves and keeps trying. */
-export async function startSlack({ env, ...parts }: SlackParts): Promise<{ stop(): Promise<void> }> {
+export async function startSlack({ env, ...parts }: SlackParts): Promise<Slack> {
   const log = parts.log.child({ part: "slack" });
   const client = botClient(env, log);
   const logger = slackLogger(log);
@@ -44,7 +51,8 @@ export async function startSlack({ env, ...parts }: SlackParts): Promise<{ stop(
   const stopping = new AbortController();
   // Each answer on its way listens, and any number of people may be waiting for one.
   setMaxListeners(0, stopping.signal);
-  const desk = { ...parts, log, client, home: connection.home, stopping: stopping.signal };
+  const userOf = userLookup(env, parts.clock);
+  const desk = { ...parts, log, client, userOf, home: connection.home, stopping: stopping.signal };
   listenForCommands(app, desk);
   listenForClicks(app, desk);
   listenForAcceptances(app, desk);
@@ -53,6 +61,7 @@ export async function startSlack({ env, ...parts }: SlackParts): Promise<{ stop(
   const sender = startSender(desk);
 
   return {
+    connected: connection.isOpen,
     async stop() {
       stopping.abort();
       await Promise.all([connection.close(), sender.stop()]);

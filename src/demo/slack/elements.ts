@@ -39,6 +39,8 @@ const value = z.string().min(1).max(150);
 const option = z.strictObject({ text: anyText(75), value, description: anyText(75).optional() });
 const menuOption = z.strictObject({ text: plainText(75), value, description: plainText(75).optional() });
 
+const menu = z.array(menuOption).min(1).max(100);
+
 export type Option = z.infer<typeof option>;
 
 const control = { action_id: identifier, focus_on_load: z.boolean().optional() };
@@ -57,7 +59,12 @@ const controls = z.discriminatedUnion("type", [
     ...control,
     type: z.literal("static_select"),
     placeholder: plainText(150).optional(),
-    options: z.array(menuOption).min(1).max(100),
+    options: menu.optional(),
+    option_groups: z
+      .array(z.strictObject({ label: plainText(75), options: menu }))
+      .min(1)
+      .max(100)
+      .optional(),
     initial_option: menuOption.optional(),
   }),
   z.strictObject({
@@ -82,7 +89,18 @@ export function initialOptions(element: InputElement): Option[] {
   return element.initial_option ? [element.initial_option] : [];
 }
 
-export const inputElement = controls.refine((element) => {
-  const offered = "options" in element ? element.options.map((each) => JSON.stringify(each)) : [];
-  return initialOptions(element).every((each) => offered.includes(JSON.stringify(each)));
-}, "an initial option must equal one of the options");
+export function optionsOf(element: InputElement): Option[] {
+  if (element.type === "plain_text_input") return [];
+  const groups = element.type === "static_select" ? element.option_groups : undefined;
+  return element.options ?? groups?.flatMap(({ options }) => options) ?? [];
+}
+
+export const inputElement = controls
+  .refine(
+    (element) => element.type !== "static_select" || !element.options !== !element.option_groups,
+    "a menu needs either options or option_groups",
+  )
+  .refine((element) => {
+    const offered = optionsOf(element).map((each) => JSON.stringify(each));
+    return initialOptions(element).every((each) => offered.includes(JSON.stringify(each)));
+  }, "an initial option must equal one of the options");

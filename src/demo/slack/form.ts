@@ -1,6 +1,6 @@
 import { UpkeelError } from "../../runtime/errors.ts";
 import type { Block, View } from "./blocks.ts";
-import { initialOptions } from "./elements.ts";
+import { initialOptions, optionsOf } from "./elements.ts";
 
 /** By an input's block id or label: the text typed, or the values or labels of the options chosen. */
 export type FormValues = Record<string, string | readonly string[]>;
@@ -20,12 +20,11 @@ function stateOf({ element, optional, label: { text: label } }: Input, entered: 
     return { type, value: value || null };
   }
 
+  const options = optionsOf(element);
   const find = (name: string) => {
-    const option = element.options.find((each) => each.value === name || each.text.text === name);
+    const option = options.find((each) => each.value === name || each.text.text === name);
     if (option) return option;
-    throw invalid(
-      `"${label}" has no option "${name}". It has ${element.options.map((each) => each.value).join(", ")}.`,
-    );
+    throw invalid(`"${label}" has no option "${name}". It has ${options.map((each) => each.value).join(", ")}.`);
   };
   const chosen = entered === undefined ? initialOptions(element) : [entered].flat().map(find);
   if (chosen.length === 0 && !optional) throw invalid(`"${label}" is required.`);

@@ -14,6 +14,7 @@ import { TRIGGER_RULES, viewMethods } from "./methods/views.ts";
 import { TIER_3 } from "./rate-limits.ts";
 import { type Reading, reading } from "./reading.ts";
 import { type Prompt, RESPONSE_URL_RULES } from "./responses.ts";
+import { ALL_SCOPES } from "./scopes.ts";
 import { Sockets } from "./sockets.ts";
 import { createTickets } from "./tickets.ts";
 import { type UserActions, userActions } from "./user-actions.ts";
@@ -28,6 +29,8 @@ interface StandInOptions extends Directory {
   clock?: Clock;
   /** In real time. Slack allows 3 s. */
   ackWithinMs?: number;
+  /** The bot token's. Left out: those of the manifest. */
+  scopes?: readonly string[];
 }
 
 export interface SlackStandIn extends UserActions, Reading {
@@ -48,7 +51,7 @@ export interface SlackStandIn extends UserActions, Reading {
 
 /** Slack's Web API and Socket Mode on loopback, with Slack's limits, and the people who use it. */
 export async function startSlackStandIn(options: StandInOptions): Promise<SlackStandIn> {
-  const { clock = systemClock, ackWithinMs = 3 * SECOND, ...directory } = options;
+  const { clock = systemClock, ackWithinMs = 3 * SECOND, scopes = ALL_SCOPES, ...directory } = options;
   const server = createServer();
   // A busy client would otherwise reuse a connection just as Node closes it for being idle.
   server.keepAliveTimeout = 0;
@@ -77,7 +80,7 @@ export async function startSlackStandIn(options: StandInOptions): Promise<SlackS
     workspace.changed();
     return takeFault(name);
   }
-  const answer = webApi({ workspace, methods, uploads, prompts, intercept, ...tokens });
+  const answer = webApi({ workspace, methods, uploads, prompts, scopes, intercept, ...tokens });
   server.on("request", (request, response) =>
     answer(request, response).catch((error) => response.writeHead(500).end(messageOf(error))),
   );

@@ -6,6 +6,7 @@ import type { Methods } from "./methods/method.ts";
 import { createRateLimiter, RateLimited } from "./rate-limits.ts";
 import { parseOrRefuse, Refusal } from "./refusal.ts";
 import { type Prompt, showResponse } from "./responses.ts";
+import { admits } from "./scopes.ts";
 import type { Tickets } from "./tickets.ts";
 import { json } from "./wire.ts";
 import type { Workspace } from "./workspace.ts";
@@ -20,6 +21,7 @@ interface Parts {
   prompts: Tickets<Prompt>;
   botToken: string;
   appToken: string;
+  scopes: readonly string[];
   /** Told of each call to a method, before it is judged. */
   intercept(method: string): CallFault | undefined;
 }
@@ -41,7 +43,7 @@ async function argumentsOf(request: IncomingMessage): Promise<Record<string, unk
 }
 
 /** Answers `/api/<method>`, `/respond/<ticket>` and `/upload/<file>`. */
-export function webApi({ workspace, methods, uploads, prompts, botToken, appToken, intercept }: Parts) {
+export function webApi({ workspace, methods, uploads, prompts, botToken, appToken, scopes, intercept }: Parts) {
   const countCall = createRateLimiter(workspace.clock);
 
   function call(name: string, args: Record<string, unknown>, authorization?: string): object {
@@ -51,6 +53,7 @@ export function webApi({ workspace, methods, uploads, prompts, botToken, appToke
     if (!token) throw new Refusal("not_authed");
     if (token !== botToken && token !== appToken) throw new Refusal("invalid_auth");
     if (token !== (name.startsWith("apps.") ? appToken : botToken)) throw new Refusal("not_allowed_token_type");
+    if (!admits(scopes, name)) throw new Refusal("missing_scope");
     countCall(method.rate.perChannel ? `${name} ${args.channel}` : name, method.rate);
     return method.call(args);
   }
@@ -90,6 +93,7 @@ export function webApi({ workspace, methods, uploads, prompts, botToken, appToke
       return;
     }
     if (reply.status === 429) response.setHeader("retry-after", String(reply.retryAfter));
+    if (area === "api") response.setHeader("x-oauth-scopes", scopes.join(","));
     response.writeHead(reply.status, { "content-type": "application/json" }).end(JSON.stringify(reply.body));
   };
 }

@@ -11,6 +11,8 @@ export interface User {
   name: string;
   /** Set for someone from another workspace, in a shared channel. */
   teamId?: string;
+  /** An IANA zone. */
+  tz?: string;
   guest?: boolean;
   deleted?: boolean;
 }

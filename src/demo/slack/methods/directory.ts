@@ -17,10 +17,10 @@ export function directoryMethods(workspace: Workspace, origin: string): Methods 
     })),
 
     "users.info": method(TIER_4, z.object({ user: z.string() }), (args) => {
-      const { id, name, teamId = APP.teamId, guest = false, deleted = false } = workspace.user(args.user);
+      const { id, name, tz, teamId = APP.teamId, guest = false, deleted = false } = workspace.user(args.user);
       const profile = { real_name: name, display_name: name };
       const standing = { deleted, is_bot: false, is_restricted: guest, is_ultra_restricted: false };
-      return { user: { id, name, real_name: name, team_id: teamId, profile, ...standing } };
+      return { user: { id, name, real_name: name, tz, team_id: teamId, profile, ...standing } };
     }),
 
     "usergroups.users.list": method(TIER_2, z.object({ usergroup: z.string() }), ({ usergroup }) => {
