@@ -25,7 +25,7 @@ export const owners: Check<Subject> = {
   },
   async run(subject) {
     const { facts, plan } = subject;
-    const planned = new Set([...plan.controlPlanes, ...plan.workers]);
+    const planned = new Set(plan.cluster.distribution === "capi" ? [] : [...plan.controlPlanes, ...plan.workers]);
     const machines = facts.nodes
       .filter(({ name, annotations }) => planned.has(name) && "cluster.x-k8s.io/machine" in annotations)
       .map(({ name }) => name);
@@ -33,7 +33,7 @@ export const owners: Check<Subject> = {
     return [
       ...finding("version-owned-elsewhere", "blocker", machines, (names) => ({
         summary: `Cluster API made ${names}. It keeps its own record of the version, so each machine that it replaced would come back on the old one.`,
-        fix: `Set the version to ${plan.to} in the management cluster.`,
+        fix: `Set the version to ${plan.to} in the management cluster, or give this cluster \`distribution: capi\` and the management cluster's \`kubeconfig\`.`,
       })),
       ...(await plans(subject).catch((error) => [notChecked("for system-upgrade-controller Plans", messageOf(error))])),
       ...finding(

@@ -7,11 +7,11 @@ import type { Prospect, Subject } from "./subject.ts";
 
 /** The nodes that each stage has yet to drain, in order, and how many of them may be out at once. */
 export const drainStages = ({ plan, drained }: Prospect): { nodes: string[]; limit: number }[] =>
-  plan.stages.map(({ lanes, limit }) => ({
+  plan.stages.map(({ lanes, limit, outage }) => ({
     nodes: lanes
       .filter(({ target, steps }) => drained.has(target) && steps.some(({ kind }) => kind === "drain"))
       .map(({ target }) => target),
-    limit: Math.min(limit, plan.rules.maxUnavailable),
+    limit: Math.min(limit, outage?.max ?? plan.rules.maxUnavailable),
   }));
 
 export interface Drains {
@@ -34,7 +34,9 @@ async function simulate(subject: Subject): Promise<Drains> {
       new Set(nodes),
       nodes.flatMap((node) => leaving.get(node) ?? []),
     );
-  const alone = new Map([...subject.drained].flatMap((node) => drain([node])).map((one) => [one.pod, one]));
+  // A node that is replaced has a successor, which comes first and takes its pods.
+  const drainedHere = [...new Set(drainStages(subject).flatMap(({ nodes }) => nodes))];
+  const alone = new Map(drainedHere.flatMap((node) => drain([node])).map((one) => [one.pod, one]));
   const waves = new Map<string, string[]>();
   for (const { nodes, limit } of drainStages(subject).filter(({ limit }) => limit > 1)) {
     for (let first = 0; first < nodes.length - 1; first += limit) {

@@ -23,8 +23,8 @@ export interface Subject extends Prospect {
 }
 
 export function prospectOf(facts: ClusterFacts, { plan, progress }: Execution): Prospect {
-  const drains = stepsOf(plan).filter((step) => step.kind === "drain" && !isDone(progress, step));
-  const drained = new Set(drains.map(({ target }) => target));
+  const left = stepsOf(plan).filter((step) => !isDone(progress, step));
+  const drained = new Set(left.flatMap((step) => (step.kind === "drain" ? [step.target] : (step.replaces ?? []))));
   const evicted = facts.pods.filter((pod) => isEvictable(pod) && !pod.terminating && drained.has(pod.node ?? ""));
   return { facts, plan, progress, drained, evicted };
 }

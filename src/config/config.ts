@@ -1,11 +1,21 @@
+import type { Freeze } from "../windows/schedule.ts";
 import type { WeeklyWindow } from "../windows/weekly.ts";
+import type { CapiConfig } from "./capi.ts";
 import type { DataFile } from "./data-file.ts";
+import type { RolloutConfig } from "./rollout.ts";
 
 /** upkeel.yaml with every default filled in, every local path absolute, and shared settings copied into each cluster. */
 export interface Config {
   slack: { channel: string; command: string };
   clusters: Record<string, ClusterConfig>;
+  /** Each group's rings, in order. A ring is the names of its clusters. */
+  groups: Record<string, string[][]>;
+  /** Where health and metrics are served. Left out: on loopback. */
+  http: { listen?: { host: string; port: number } };
 }
+
+/** The default of `releases`. A distribution that publishes its own reads it as standing for those. */
+export const KUBERNETES_RELEASES = "https://dl.k8s.io/release";
 
 export interface Address {
   host: string;
@@ -35,7 +45,7 @@ export interface NodeConfig {
   skip: boolean;
 }
 
-export interface ClusterConfig {
+export interface ClusterConfig extends RolloutConfig {
   name: string;
   channel: string;
   hosts: Address[];
@@ -51,6 +61,17 @@ export interface ClusterConfig {
   breakGlass: boolean;
   /** Empty: any time. */
   windows: WeeklyWindow[];
+  /** The cluster's own, then the shared ones. */
+  freezes: Freeze[];
+  /** A version has to have run on that cluster for `soakMs` before it may come here. */
+  after?: { cluster: string; soakMs: number };
+  /** Who is told of a failure or a needed decision, besides the people of the run. */
+  notify: string[];
+  nudgeAfterMs: number;
+  remindBeforeMs: number;
+  /** The environment variable that holds the paging webhook's URL. */
+  paging?: { urlEnv: string };
+  capi?: CapiConfig;
   releases: { url: string } | { directory: string };
   maxUnavailable: { nodes: number } | { percent: number };
   drainTimeoutMs: number;

@@ -26,7 +26,7 @@ export function parseConfig(text: string, { file, home }: { file: string; home: 
   const parsed = fileSchema({ directory: dirname(resolve(file)), home }).safeParse(withoutExtensions(document.data));
   if (!parsed.success) throw firstFault(parsed.error.issues, document, file);
   const clusters = Object.entries(parsed.data.clusters).map(([name, cluster]): [string, ClusterConfig] => {
-    const { ssh, nodes, drainTimeout, etcd, channel, breakGlass, ...rest } = cluster;
+    const { ssh, nodes, drainTimeout, etcd, channel, breakGlass, after, nudgeAfter, remindBefore, ...rest } = cluster;
     return [
       name,
       {
@@ -38,11 +38,17 @@ export function parseConfig(text: string, { file, home }: { file: string; home: 
         ssh: resolveSsh(ssh, parsed.data.ssh, home),
         nodes: byName(Object.entries(nodes)),
         drainTimeoutMs: drainTimeout,
+        freezes: [...rest.freezes, ...parsed.data.freezes],
+        after: after && { cluster: after.cluster, soakMs: after.soak },
+        nudgeAfterMs: nudgeAfter,
+        remindBeforeMs: remindBefore,
+        paging: rest.paging ?? parsed.data.paging,
         etcdHosts: etcd.hosts,
       },
     ];
   });
-  return { slack: parsed.data.slack, clusters: byName(clusters) };
+  const { slack, http, groups } = parsed.data;
+  return { slack, http, clusters: byName(clusters), groups: byName(Object.entries(groups)) };
 }
 
 function resolveSsh(own: ConfigFile["ssh"], shared: ConfigFile["ssh"], home: string): SshConfig {

@@ -1,23 +1,22 @@
 import type { z } from "zod";
+import { capiSection } from "./capi.ts";
+import { KUBERNETES_RELEASES } from "./config.ts";
 import { type DataFile, readDataFile } from "./data-file.ts";
-import { list, named, Problem, quoted, section, value } from "./shapes.ts";
+import { after, checkFleet, clusterName, rings } from "./fleet.ts";
+import * as rollout from "./rollout.ts";
+import { list, named, type Problem, section, value } from "./shapes.ts";
 import * as values from "./values.ts";
-import { weeklyWindow } from "./window.ts";
+import { freeze, weeklyWindow } from "./window.ts";
 
 const MAX_CLUSTERS = 500;
-const SUBCOMMANDS = ["plan", "status", "history", "help", "rollback", "windows", "window", "freeze", "unfreeze"];
-
-const clusterName = value("a cluster name", (name) => {
-  if (SUBCOMMANDS.includes(name.toLowerCase())) {
-    return new Problem(`${quoted(name)} is a subcommand, so a cluster cannot have that name.`);
-  }
-  if (/^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i.test(name)) return name;
-  return new Problem("A cluster's name is up to 63 letters and digits, with . _ or - only between them.");
-});
 
 const nodeName = values.matching(/^[a-z\d][a-z\d.-]{0,252}$/, "a node's name as kubectl get nodes shows it");
 const addresses = list(values.address, "a list of addresses", 100);
 const people = list(values.person, "a list of Slack user or group IDs", 200).transform((ids) => [...new Set(ids)]);
+
+const freezes = list(freeze, "a list of freezes", 400).default([]);
+/** The URL is a secret, and so is not written in the file. */
+const paging = section({ urlEnv: values.variableName }).optional();
 
 const ssh = (origin: values.Origin) =>
   section({
@@ -63,10 +62,22 @@ const cluster = (origin: values.Origin, dataFiles: ReturnType<typeof dataFileLis
     requesters: people.optional(),
     breakGlass: values.flag.optional(),
     windows: list(weeklyWindow, "a list of windows", 50).default([]),
-    releases: values.releases(origin).default({ url: "https://dl.k8s.io/release" }),
+    freezes,
+    after: after.optional(),
+    notify: people.default([]),
+    nudgeAfter: values.duration.prefault("2h"),
+    remindBefore: values.duration.prefault("30m"),
+    paging,
+    releases: values.releases(origin).default({ url: KUBERNETES_RELEASES }),
     maxUnavailable: values.maxUnavailable.prefault("20%"),
     drainTimeout: values.duration.prefault("10m"),
     deleteBarePods: values.flag.default(false),
+    pools: rollout.pools,
+    canary: rollout.canary,
+    skipLabel: rollout.labelName.default("upkeel/skip"),
+    drain: values.oneOf(["always", "minor-only"]).default("always"),
+    hooks: rollout.hooks,
+    capi: capiSection.optional(),
     patches: values.nodePath.optional(),
     keepBackups: values.integer(1, 100).default(3),
     etcd: section({ hosts: addresses.default([]) }),
@@ -118,8 +129,12 @@ export function fileSchema(origin: values.Origin) {
     ssh: ssh(origin),
     breakGlass: values.flag.default(true),
     dataFiles,
+    freezes,
+    paging,
+    http: section({ listen: values.listen.optional() }),
     clusters: clusters.superRefine(checkNames),
-  });
+    groups: named(clusterName, rings, "a list of rings for each group, under its name").default({}),
+  }).superRefine(checkFleet);
 }
 
 function checkNames(clusters: Record<string, unknown>, context: z.RefinementCtx): void {

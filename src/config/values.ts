@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { HOUR, MINUTE, SECOND } from "../runtime/clock.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../runtime/clock.ts";
 import { readAddress, readHost, readUser } from "./address.ts";
 import type { ClusterConfig } from "./config.ts";
 import { ID_ADVICE } from "./document.ts";
@@ -93,10 +93,27 @@ export const maxUnavailable = value<ClusterConfig["maxUnavailable"]>(
   },
 );
 
-const DURATION = /^(?:(\d+)h(?:ours?|rs?)?)?(?:(\d+)m(?:in(?:ute)?s?)?)?(?:(\d+)s(?:ec(?:ond)?s?)?)?$/i;
+const DURATION =
+  /^(?:(\d+)d(?:ays?)?)?(?:(\d+)h(?:ours?|rs?)?)?(?:(\d+)m(?:in(?:ute)?s?)?)?(?:(\d+)s(?:ec(?:ond)?s?)?)?$/i;
 
-export const duration = value("a time with its unit, from 1s to 24h, such as 90s, 10m or 1h30m", (typed) => {
-  const [, hours = 0, minutes = 0, seconds = 0] = DURATION.exec(typed.replace(/(?<!\d) | (?!\d)/g, "")) ?? [];
-  const ms = Number(hours) * HOUR + Number(minutes) * MINUTE + Number(seconds) * SECOND;
-  return ms > 0 && ms <= 24 * HOUR ? ms : undefined;
+const durationUpTo = (most: number, range: string) =>
+  value(`a time with its unit, ${range}`, (typed) => {
+    const [, ...parts] = DURATION.exec(typed.replace(/(?<!\d) | (?!\d)/g, "")) ?? [];
+    const ms = [DAY, HOUR, MINUTE, SECOND].reduce((sum, unit, index) => sum + unit * Number(parts[index] ?? 0), 0);
+    return ms > 0 && ms <= most ? ms : undefined;
+  });
+
+export const duration = durationUpTo(DAY, "from 1s to 24h, such as 90s, 10m or 1h30m");
+export const longDuration = durationUpTo(90 * DAY, "from 1s to 90d, such as 30m, 24h or 7d");
+
+// No message repeats the value, since a URL may hold a password.
+export const url = value("a URL", (typed) =>
+  /^https?:\/\/[^\s?#@]+$/i.test(typed) && URL.canParse(typed)
+    ? new URL(typed).href.replace(/\/+$/, "")
+    : new Problem("Write a URL as https://host/path, with no password, ? or #."),
+);
+
+export const listen = value("an address and a port, such as 127.0.0.1:9464 or 0.0.0.0:9464", (typed) => {
+  const found = readAddress(/^\d+$/.test(typed) ? `127.0.0.1:${typed}` : typed);
+  return found instanceof Problem || !found.port || found.user ? undefined : { host: found.host, port: found.port };
 });

@@ -1,10 +1,12 @@
 import type { Finding } from "../checks/finding.ts";
-import type { ClusterConfig } from "../config/config.ts";
+import type { Address, ClusterConfig } from "../config/config.ts";
 import type { Handlers } from "../engine/handler.ts";
 import type { ClusterFacts } from "../facts/cluster.ts";
+import type { NodeFacts } from "../facts/node.ts";
 import type { WantedVersion } from "../facts/version.ts";
 import type { Access } from "../hosts/access.ts";
 import type { Host } from "../hosts/host.ts";
+import type { NodeProbes } from "../hosts/kubelet.ts";
 import type { KubeApi } from "../kube/api.ts";
 import type { Plan } from "../planning/plan.ts";
 import type { Execution } from "../planning/progress.ts";
@@ -37,6 +39,12 @@ export interface Driver {
   rehearsal(plan: Plan): { staging: Plan; cleanUp: Plan };
   /** The machines that a plan works on, by node. It takes no API to find them. */
   hosts(plan: Plan): ReadonlyMap<string, Host>;
+  /** Where upkeel logs in to a node, if it ever does. */
+  loginTo?(node: NodeFacts): Address | undefined;
+  /** The newest release of a minor that this cluster can get. */
+  newest?(minor: number): Promise<string | undefined>;
+  /** For a node whose kubelet is not the unit `kubelet`. */
+  probes?(plan: Plan, node: string): NodeProbes;
   handlers(site: Site, plan: Plan): Handlers;
 }
 

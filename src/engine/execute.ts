@@ -8,10 +8,24 @@ import { NotYet, waitFor } from "../runtime/wait.ts";
 import { listed } from "../runtime/words.ts";
 import type { Handlers } from "./handler.ts";
 import type { Journal } from "./journal.ts";
-import { isInHand, next, nextStep } from "./next.ts";
+import { isInHand, next, nextStep, stretchFrom } from "./next.ts";
 import { type Bench, runStep } from "./step.ts";
 
-export interface Assignment extends Execution {
+export interface Permits {
+  /** Asked at each safe point, of the steps up to the next one. On a no, the run stops there. */
+  fits?(steps: readonly Step[]): boolean;
+  /** The ids of the steps whose question a person has said yes to. */
+  granted?: readonly string[];
+}
+
+/** With neither field, the stop was asked for. */
+export interface Stopped {
+  result: "stopped";
+  noTime?: boolean;
+  asks?: { stepId: string; question: string };
+}
+
+export interface Assignment extends Execution, Permits {
   journal: Journal;
   /** Given the check that has to pass before every side effect. */
   handlers(guard: () => Promise<void>): Handlers;
@@ -26,19 +40,20 @@ export interface Assignment extends Execution {
 }
 
 export type Ending =
-  { result: "finished" | "stopped" } | { result: "failed"; step: Step; error: unknown; startedAt: number };
+  { result: "finished" } | Stopped | { result: "failed"; step: Step; error: unknown; startedAt: number };
 
 /** Carries out what is left of a plan. Throws when `abort` is set or the journal fails, once every lane has let go. */
 export async function execute(assignment: Assignment): Promise<Ending> {
   const { plan, journal, clock } = assignment;
   const progress = new Map(assignment.progress);
   const outputs = new Map<string, Json>();
-  const failing = new AbortController();
+  const halting = new AbortController();
   const lettingGo = new AbortController();
-  const stop = AbortSignal.any([assignment.stop, failing.signal]);
+  const stop = AbortSignal.any([assignment.stop, halting.signal]);
   const abort = AbortSignal.any([assignment.abort, lettingGo.signal]);
   setMaxListeners(0, abort);
   let failure: Ending | undefined;
+  let held: Omit<Stopped, "result"> | undefined;
 
   function remember(step: Step, record: StepRecord | undefined): void {
     if (record) progress.set(step.id, record);
@@ -67,12 +82,23 @@ export async function execute(assignment: Assignment): Promise<Ending> {
 
   function fail(step: Step, error: unknown): void {
     failure ??= { result: "failed", step, error, startedAt: progress.get(step.id)?.startedAt ?? clock.now() };
-    failing.abort();
+    halting.abort();
+  }
+
+  function holdsUp(lane: Lane, step: Step): typeof held {
+    if (step.question && !assignment.granted?.includes(step.id)) {
+      return { asks: { stepId: step.id, question: step.question } };
+    }
+    return assignment.fits?.(stretchFrom(lane, step)) === false ? { noTime: true } : undefined;
   }
 
   async function runLane(lane: Lane): Promise<void> {
     for (let step = nextStep(lane, progress); step; step = nextStep(lane, progress)) {
-      if (stop.aborted && !isInHand(lane, progress)) return;
+      if (!isInHand(lane, progress)) {
+        if (stop.aborted) return;
+        held = holdsUp(lane, step);
+        if (held) return halting.abort();
+      }
       const result = await runStep(step, bench);
       if (result.state === "failed") fail(step, result.error);
       if (result.state !== "done") return;
@@ -81,7 +107,7 @@ export async function execute(assignment: Assignment): Promise<Ending> {
 
   /** With no lane at work, only the cluster can make room: the wait shows on the step that is held up. */
   async function awaitRoom(stage: Stage, waiting: Lane[], step: Step): Promise<Lane[]> {
-    const held = { attempt: 1, ...progress.get(step.id), startedAt: clock.now() };
+    const record = { attempt: 1, ...progress.get(step.id), startedAt: clock.now() };
     const state = progress.get(step.id)?.state === "failed" ? "failed" : "stopped";
     const room = async (): Promise<Lane[] | NotYet> => {
       if (stop.aborted) return [];
@@ -90,11 +116,11 @@ export async function execute(assignment: Assignment): Promise<Ending> {
       return lanes.length ? lanes : new NotYet(`out of service: ${listed(out)}`);
     };
     const report = async (note: string): Promise<void> => {
-      if (note !== progress.get(step.id)?.note) await bench.record(step, { ...held, state, note });
+      if (note !== progress.get(step.id)?.note) await bench.record(step, { ...record, state, note });
     };
     const wait = { what: "room within maxUnavailable", timeoutMs: 10 * MINUTE, everyMs: 2 * SECOND };
     return waitFor(wait, room, { clock, signal: abort, report }).catch(async (error: unknown) => {
-      await bench.record(step, { ...held, state: "failed", note: messageOf(error), finishedAt: clock.now() });
+      await bench.record(step, { ...record, state: "failed", note: messageOf(error), finishedAt: clock.now() });
       fail(step, error);
       return [];
     });
@@ -143,7 +169,7 @@ export async function execute(assignment: Assignment): Promise<Ending> {
     await runStage(stage);
     abort.throwIfAborted();
     if (failure) return failure;
-    if (stage.lanes.some((lane) => nextStep(lane, progress))) return { result: "stopped" };
+    if (stage.lanes.some((lane) => nextStep(lane, progress))) return { result: "stopped", ...held };
   }
   return { result: "finished" };
 }

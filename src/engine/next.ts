@@ -10,6 +10,13 @@ export function isInHand(lane: Lane, progress: Progress): boolean {
   return !!step && (!!step.committed || progress.get(step.id)?.state === "running");
 }
 
+/** A step, and those after it that cannot be stopped before. */
+export function stretchFrom({ steps }: Lane, first: Step): Step[] {
+  const rest = steps.slice(steps.indexOf(first) + 1);
+  const safe = rest.findIndex(({ committed }) => !committed);
+  return [first, ...(safe < 0 ? rest : rest.slice(0, safe))];
+}
+
 export interface Situation {
   /** The targets of the lanes at work. */
   active: ReadonlySet<string>;

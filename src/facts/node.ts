@@ -21,6 +21,7 @@ export interface NodeFacts {
   os: string;
   arch: string;
   machineId: string;
+  providerId?: string;
   annotations: Record<string, string>;
 }
 

@@ -73,3 +73,11 @@ field logs "$(
 )"`,
   schema: z.object({ logs: z.string() }).transform(({ logs }) => logs),
 });
+
+/** How a node's kubelet is looked at: by gates, and for a failure's evidence. */
+export interface NodeProbes {
+  kubelet: Query<KubeletService>;
+  logs(seconds: number): Query<string>;
+}
+
+export const KUBELET_UNIT: NodeProbes = { kubelet: kubeletService, logs: recentLogs };

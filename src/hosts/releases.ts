@@ -1,10 +1,5 @@
-import { readdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
-import { EnvHttpProxyAgent, fetch } from "undici";
-import type { ClusterConfig } from "../config/config.ts";
 import { minorOf, newest, versionIn } from "../facts/version.ts";
-import { messageOf, UpkeelError } from "../runtime/errors.ts";
-import { redact } from "../runtime/redact.ts";
+import type { Mirror } from "./mirror.ts";
 
 export const BINARIES = ["kubeadm", "kubelet", "kubectl"] as const;
 export type Binary = (typeof BINARIES)[number];
@@ -25,62 +20,19 @@ const binaryPath = (version: string, arch: string, binary: Binary): string => `$
 const digestIn = (text: string | undefined): string | undefined =>
   /\b[0-9a-f]{64}\b/i.exec(text ?? "")?.[0].toLowerCase();
 
-function orMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code === "ENOENT") return undefined;
-  throw error;
-}
-
-function inDirectory(directory: string): Releases {
-  return {
-    async newest(minor) {
-      const versions = (await readdir(directory)).filter((name) => versionIn(name) === name);
-      const fitting = versions.filter((version) => minor === undefined || minorOf(version) === minor);
-      return fitting.length ? newest(fitting) : undefined;
-    },
-    checksum: async (...binary) =>
-      digestIn(await readFile(join(directory, `${binaryPath(...binary)}.sha256`), "utf8").catch(orMissing)),
-    locate: (...binary) => ({ file: join(directory, binaryPath(...binary)) }),
-    async imageArchives(version, arch) {
-      const folder = join(directory, version, "images/linux", arch);
-      const names = (await readdir(folder).catch(orMissing)) ?? [];
-      return names.filter((name) => name.endsWith(".tar")).map((name) => join(folder, name));
-    },
-  };
-}
-
-function atUrl(base: string): Releases {
-  const urlOf = (path: string): string => `${base.replace(/\/+$/, "")}/${path}`;
-  const dispatcher = new EnvHttpProxyAgent();
-
-  async function text(path: string): Promise<string | undefined> {
-    const url = new URL(urlOf(path));
-    // fetch refuses a URL with credentials in it.
-    const login = url.username && btoa(`${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`);
-    url.username = url.password = "";
-    try {
-      const headers = login ? { authorization: `Basic ${login}` } : undefined;
-      const response = await fetch(url, { dispatcher, headers, signal: AbortSignal.timeout(15_000) });
-      const body = await response.text();
-      if (response.status === 404) return undefined;
-      if (!response.ok) throw new Error(`HTTP ${response.status}`);
-      return body;
-    } catch (error) {
-      const why = messageOf(error instanceof Error && error.cause ? error.cause : error);
-      throw new UpkeelError("releases-unreachable", redact(`Could not read ${url}: ${why}.`), {
-        fix: "Point `releases` at a mirror that the bot and the nodes can reach, or at a directory beside the bot.",
-        transient: true,
-      });
-    }
-  }
-
-  return {
-    newest: async (minor) =>
-      versionIn((await text(minor === undefined ? "stable.txt" : `stable-1.${minor}.txt`)) ?? ""),
-    checksum: async (...binary) => digestIn(await text(`${binaryPath(...binary)}.sha256`)),
-    locate: (...binary) => ({ url: urlOf(binaryPath(...binary)) }),
-    imageArchives: async () => [],
-  };
-}
-
-export const openReleases = (source: ClusterConfig["releases"]): Releases =>
-  "url" in source ? atUrl(source.url) : inDirectory(source.directory);
+export const releasesOn = (mirror: Mirror): Releases => ({
+  async newest(minor) {
+    const versions = (await mirror.list(""))?.filter((name) => versionIn(name) === name);
+    if (!versions)
+      return versionIn((await mirror.text(minor === undefined ? "stable.txt" : `stable-1.${minor}.txt`)) ?? "");
+    const fitting = versions.filter((version) => minor === undefined || minorOf(version) === minor);
+    return fitting.length ? newest(fitting) : undefined;
+  },
+  checksum: async (...binary) => digestIn(await mirror.text(`${binaryPath(...binary)}.sha256`)),
+  locate: (...binary) => mirror.locate(binaryPath(...binary)),
+  async imageArchives(version, arch) {
+    const folder = `${version}/images/linux/${arch}`;
+    const archives = ((await mirror.list(folder)) ?? []).filter((name) => name.endsWith(".tar"));
+    return archives.map((name) => mirror.locate(`${folder}/${name}`)).flatMap((at) => ("file" in at ? at.file : []));
+  },
+});

@@ -3,6 +3,7 @@ import type { Driver } from "../distros/driver.ts";
 import { type Ending, execute } from "../engine/execute.ts";
 import { isOut } from "../facts/node.ts";
 import { UNFENCED } from "../hosts/host.ts";
+import { KUBELET_UNIT } from "../hosts/kubelet.ts";
 import { findLock } from "../kube/leases.ts";
 import { findNode, listNodes } from "../kube/nodes.ts";
 import { SIDE_BY_SIDE } from "../planning/build.ts";
@@ -20,6 +21,7 @@ export async function carryOut(driver: Driver, work: Work, clock: Clock): Promis
   const { plan, progress, key, epoch } = work;
   const { api } = driver;
   const hosts = driver.hosts(plan);
+  const probes: Site["probes"] = (node) => driver.probes?.(plan, node) ?? KUBELET_UNIT;
   const workers = new Set(plan.workers);
 
   /** A node that does not answer is fenced by the first job that it is given. */
@@ -66,7 +68,7 @@ export async function carryOut(driver: Driver, work: Work, clock: Clock): Promis
           if (!found) throw new TypeError(`${name} is not a node of this plan.`);
           return found;
         };
-        const site: Site = { key, epoch, api: guardedApi(api, guard), host, guard, fence };
+        const site: Site = { key, epoch, api: guardedApi(api, guard), host, probes, guard, fence };
         return { ...sharedHandlers(site), ...driver.handlers(site, plan) };
       },
       workersOut: async () =>
@@ -81,5 +83,9 @@ export async function carryOut(driver: Driver, work: Work, clock: Clock): Promis
         ),
     }));
   if (ending.result !== "failed") return ending;
-  return { result: "failed", failure: await explainFailure(ending, api, hosts.get(ending.step.target), clock) };
+  const { target } = ending.step;
+  return {
+    result: "failed",
+    failure: await explainFailure(ending, api, hosts.get(target), () => probes(target), clock),
+  };
 }

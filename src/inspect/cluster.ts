@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Finding } from "../checks/finding.ts";
-import type { ClusterConfig } from "../config/config.ts";
+import type { Address, ClusterConfig } from "../config/config.ts";
+import type { Permits, Stopped } from "../engine/execute.ts";
 import type { Journal } from "../engine/journal.ts";
 import type { WantedVersion } from "../facts/version.ts";
 import type { Plan } from "../planning/plan.ts";
@@ -16,7 +17,11 @@ export interface Inspection {
 export interface Overview {
   /** The API server's. */
   version: string;
-  nodes: { name: string; controlPlane: boolean; version: string; ready: boolean; cordoned: boolean }[];
+  distribution: string;
+  /** The newest release of that minor, if `releases` can tell and it is newer. */
+  newestPatch?: string;
+  /** `login` is absent where upkeel never logs in. */
+  nodes: { name: string; controlPlane: boolean; version: string; ready: boolean; cordoned: boolean; login?: Address }[];
 }
 
 export interface Review extends Inspection {
@@ -46,9 +51,9 @@ export const failureSchema = z.object({
 
 export type Failure = z.infer<typeof failureSchema>;
 
-export type Outcome = { result: "finished" } | { result: "stopped" } | { result: "failed"; failure: Failure };
+export type Outcome = { result: "finished" } | Stopped | { result: "failed"; failure: Failure };
 
-export interface Work extends Execution {
+export interface Work extends Execution, Permits {
   /** Names the run on the cluster and in its nodes' directories: unique across databases, of `[a-z0-9-]`, sorting by time. */
   key: string;
   /** Higher than any that was ever used on this cluster. Nodes refuse a lower one from then on. */

@@ -3,7 +3,7 @@ import type { Ending } from "../engine/execute.ts";
 import type { NodeFacts } from "../facts/node.ts";
 import { ownerKey, type Pod, podName } from "../facts/pod.ts";
 import type { Host } from "../hosts/host.ts";
-import { type KubeletService, kubeletService, recentLogs } from "../hosts/kubelet.ts";
+import type { KubeletService, NodeProbes } from "../hosts/kubelet.ts";
 import type { KubeApi } from "../kube/api.ts";
 import { crashLog } from "../kube/logs.ts";
 import { listNodes } from "../kube/nodes.ts";
@@ -62,6 +62,7 @@ export async function explainFailure(
   { step, error, startedAt }: Extract<Ending, { result: "failed" }>,
   api: KubeApi,
   host: Host | undefined,
+  probes: () => NodeProbes,
   clock: Clock,
 ): Promise<Failure> {
   const since = startedAt - LEAD;
@@ -69,8 +70,8 @@ export async function explainFailure(
   const nothing = (): undefined => undefined;
   const isOfTheNode = host && !OF_THE_API.includes(step.kind) && !step.kind.startsWith("stage-");
   const [journals, kubelet, version, nodes, pods, warnings] = await Promise.all([
-    isOfTheNode ? host.read(recentLogs(Math.ceil((clock.now() - since) / SECOND))).catch(nothing) : undefined,
-    isOfTheNode ? host.read(kubeletService).catch(nothing) : undefined,
+    isOfTheNode ? host.read(probes().logs(Math.ceil((clock.now() - since) / SECOND))).catch(nothing) : undefined,
+    isOfTheNode ? host.read(probes().kubelet).catch(nothing) : undefined,
     serverVersion(api).catch(nothing),
     listNodes(api).catch(nothing),
     listPods(api).catch(nothing),

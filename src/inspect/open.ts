@@ -1,22 +1,24 @@
 import { describeLosses, lossesOf } from "../checks/losses.ts";
 import { isHoused, type Residents, residentsOf, type Whereabouts } from "../checks/residence.ts";
 import { prospectOf } from "../checks/subject.ts";
-import type { Proposal } from "../distros/driver.ts";
-import { driverFor } from "../distros/registry.ts";
+import type { Driver, Proposal } from "../distros/driver.ts";
+import { distributionOf, driverFor } from "../distros/registry.ts";
 import type { ClusterFacts } from "../facts/cluster.ts";
 import type { WantedVersion } from "../facts/version.ts";
 import type { OpenAccess } from "../hosts/access.ts";
-import { listNodes } from "../kube/nodes.ts";
+import type { KubeApi } from "../kube/api.ts";
 import { survey } from "../kube/survey.ts";
-import { listServices, serverVersion } from "../kube/system.ts";
+import { listServices } from "../kube/system.ts";
 import type { Plan } from "../planning/plan.ts";
 import type { Execution } from "../planning/progress.ts";
+import { upgradeIn } from "../planning/progress.ts";
 import type { Rollback } from "../planning/rollback.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { isTransient, UpkeelError } from "../runtime/errors.ts";
 import { assess, reviewOf } from "./assess.ts";
 import { carryOut } from "./carry-out.ts";
 import type { Inspection, OpenCluster } from "./cluster.ts";
+import { overviewOf } from "./overview.ts";
 import { rehearse } from "./rehearse.ts";
 
 export interface Surroundings {
@@ -60,42 +62,49 @@ function withLosses(
 export const clustersThrough =
   ({ openAccess, clock, whereabouts }: Surroundings): OpenCluster =>
   (config) => {
-    const openDriver = driverFor(config);
     const access = openAccess(config);
-    const driver = openDriver(config, access, clock);
-    const { api } = driver;
+    const drivers = new Map<string, Driver>();
 
-    const residentsIn = async (facts: ClusterFacts): Promise<Residents> =>
+    function driverNamed(distribution: string): Driver {
+      const driver = drivers.get(distribution) ?? driverFor(config.name, distribution)(config, access, clock);
+      drivers.set(distribution, driver);
+      return driver;
+    }
+
+    /** A plan remembers its distribution, so a run goes on while no node could be asked for it. */
+    const driverOf = ({ cluster }: Plan): Driver => driverNamed(cluster.distribution);
+    const detected = async (): Promise<Driver> => driverNamed(await distributionOf(config, access));
+
+    const residentsIn = async (api: KubeApi, facts: ClusterFacts): Promise<Residents> =>
       residentsOf(facts, whereabouts.databaseHost ? await listServices(api) : [], whereabouts);
 
-    const assessed = async (proposal: Proposal, approved?: Execution): Promise<Inspection> =>
-      assess(proposal, { config, api, residents: await residentsIn(proposal.facts) }, approved);
+    async function assessed(proposal: Proposal, approved?: Execution): Promise<Inspection> {
+      const { api } = driverOf(proposal.plan);
+      return assess(proposal, { config, api, residents: await residentsIn(api, proposal.facts) }, approved);
+    }
 
-    const inspect = async (version: WantedVersion): Promise<Inspection> => assessed(await driver.propose(version));
+    const inspect = async (version: WantedVersion): Promise<Inspection> =>
+      assessed(await (await detected()).propose(version));
 
     return {
       async overview() {
-        const [version, nodes] = await Promise.all([serverVersion(api), listNodes(api)]);
-        return {
-          version,
-          nodes: nodes.map(({ name, controlPlane, version, ready, cordoned }) => ({
-            name,
-            controlPlane,
-            version,
-            ready,
-            cordoned,
-          })),
-        };
+        const distribution = await distributionOf(config, access);
+        return { distribution, ...(await overviewOf(driverNamed(distribution))) };
       },
 
       inspect,
 
-      dryStart: async (version, log) => rehearse(driver, await inspect(version), clock, log),
+      async dryStart(version, log) {
+        const inspection = await inspect(version);
+        return rehearse(driverOf(inspection.plan), inspection, clock, log);
+      },
 
       async review(upgrade, occasion) {
-        const proposal = await driver.revise(upgrade, occasion).catch((error: unknown) => {
-          if (occasion !== "retry" || !isTransient(error)) throw error;
-        });
+        const proposal = await driverOf(upgrade.plan)
+          .revise(upgrade, occasion)
+          .catch((error: unknown) => {
+            if (occasion !== "retry" || !isTransient(error)) throw error;
+          });
         // The step that is retried may be the one that brings the API back.
         if (!proposal) return { plan: upgrade.plan, findings: [] };
         refuseAnother(upgrade.plan, proposal.facts);
@@ -103,14 +112,14 @@ export const clustersThrough =
       },
 
       async rollbacks(key, history, confirmedOff) {
+        const upgrade = upgradeIn(history).plan;
+        const driver = driverOf(upgrade);
         const [routes, facts] = await Promise.all([
           driver.rollbacks(key, history, confirmedOff),
-          survey(api).catch(() => undefined),
+          survey(driver.api).catch(() => undefined),
         ]);
-        const upgrade = history[0]?.plan;
-        if (!upgrade) return [];
         refuseAnother(upgrade, facts);
-        const residents = facts && (await residentsIn(facts));
+        const residents = facts && (await residentsIn(driver.api, facts));
         // With the API down, only the plan remembers. A terminal outside, on a database of its own, depends on nothing there.
         const housed = residents
           ? isHoused(residents)
@@ -118,14 +127,14 @@ export const clustersThrough =
         return routes.map((route) => withLosses(route, facts, upgrade, housed));
       },
 
-      release: (history) => driver.release(history),
+      release: (history) => driverOf(upgradeIn(history).plan).release(history),
 
       async recover() {
-        const { key, plan } = await driver.recover();
+        const { key, plan } = await (await detected()).recover();
         return { key, upgrade: { plan, progress: new Map() } };
       },
 
-      carryOut: (work) => carryOut(driver, work, clock),
+      carryOut: (work) => carryOut(driverOf(work.plan), work, clock),
       close: () => access.close(),
     };
   };

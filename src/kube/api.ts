@@ -4,6 +4,8 @@ export interface ApiRequest {
   query?: Record<string, string>;
   /** Sent as JSON; with PATCH, as a JSON merge patch. */
   body?: unknown;
+  /** Has the server leave out all but the object's metadata. */
+  metadataOnly?: boolean;
 }
 
 export interface ApiResponse {

@@ -71,7 +71,7 @@ export class ApiClient {
     }
   }
 
-  private async optionsFor({ method, path, query, body }: ApiRequest): Promise<RequestOptions> {
+  private async optionsFor({ metadataOnly, method, path, query, body }: ApiRequest): Promise<RequestOptions> {
     const { server, proxied } = this.credentials;
     const options = await this.credentials.options();
     const { hostname, port = 443 } = urlToHttpOptions(server);
@@ -88,7 +88,7 @@ export class ApiClient {
       path: `${server.pathname.replace(/\/$/, "")}${path}${search && `${path.includes("?") ? "&" : "?"}${search}`}`,
       headers: {
         ...options.headers,
-        accept: "application/json, */*",
+        accept: metadataOnly ? "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1" : "application/json, */*",
         "accept-encoding": "gzip",
         "user-agent": "upkeel",
         ...(body !== undefined && {

@@ -9,6 +9,7 @@ const node = z
   .object({
     metadata,
     spec: z.object({
+      providerID: z.string().optional(),
       unschedulable: z.boolean().default(false),
       taints: z.array(z.object({ key: z.string(), value: z.string().default(""), effect: z.string() })).default([]),
     }),
@@ -27,10 +28,12 @@ const node = z
   .transform(({ metadata, spec, status }): NodeFacts => {
     const addressOf = (wanted: string) => status.addresses.find(({ type }) => type === wanted)?.address;
     const taints = spec.taints.filter(({ effect }) => effect !== "PreferNoSchedule");
+    // Only RKE2 and k3s, whose versions have a `+`, give the role `etcd` a meaning.
+    const roles = ["control-plane", "master", ...(status.nodeInfo.kubeletVersion.includes("+") ? ["etcd"] : [])];
     return {
       name: metadata.name,
       resourceVersion: metadata.resourceVersion,
-      controlPlane: ["control-plane", "master"].some((role) => `node-role.kubernetes.io/${role}` in metadata.labels),
+      controlPlane: roles.some((role) => `node-role.kubernetes.io/${role}` in metadata.labels),
       // A node that has registered and not yet reported has no version.
       version: versionIn(status.nodeInfo.kubeletVersion) ?? "v0.0.0",
       ready: status.conditions.some(({ type, status }) => type === "Ready" && status === "True"),
@@ -47,6 +50,7 @@ const node = z
       address: addressOf("InternalIP") ?? addressOf("ExternalIP") ?? metadata.name,
       os: status.nodeInfo.operatingSystem,
       arch: status.nodeInfo.architecture,
+      providerId: spec.providerID || undefined,
       machineId: status.nodeInfo.machineID,
       annotations: metadata.annotations,
     };

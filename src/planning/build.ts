@@ -1,14 +1,9 @@
 import type { Lane, Params, Stage, Step } from "./plan.ts";
 
 /** A step before it has a place in a plan. */
-export interface Task {
-  kind: string;
-  title: string;
-  params: Params;
+export interface Task extends Omit<Step, "id" | "target"> {
   /** Tells two tasks of one kind in one lane apart. */
   tag?: string;
-  committed?: boolean;
-  optional?: boolean;
 }
 
 export const task = (kind: string, title: string, params: Params = {}, tag?: string): Task => ({

@@ -18,6 +18,10 @@ const step = z.object({
   committed: z.boolean().optional(),
   /** Tidying. Its failure is noted and the run goes on. */
   optional: z.boolean().optional(),
+  /** The step begins only once a person has said yes to this. */
+  question: z.string().optional(),
+  /** The nodes that something other than upkeel drains and deletes while this step waits. */
+  replaces: z.array(z.string()).optional(),
 });
 
 const lane = z.object({ target: z.string(), steps: z.array(step) });
@@ -48,7 +52,13 @@ export const planSchema = z.object({
   controlPlanes: z.array(z.string()),
   workers: z.array(z.string()),
   /** The limits that the steps obey. */
-  rules: z.object({ maxUnavailable: z.number(), drainTimeoutMs: z.number(), deleteBarePods: z.boolean() }),
+  rules: z.object({
+    maxUnavailable: z.number(),
+    drainTimeoutMs: z.number(),
+    deleteBarePods: z.boolean(),
+    /** A digest of the pools, canary, drain rule and hooks, where any is set. */
+    policy: z.string().optional(),
+  }),
   /** What the approval accepts the loss of, as keys. Findings describe it. */
   losses: z.array(z.string()),
   /** The blockers that the approval accepts, by their findings' keys. */
@@ -72,7 +82,12 @@ export const stepsOf = (plan: Plan): Step[] => plan.stages.flatMap(({ lanes }) =
 /** What an approval binds. Workers are left out, since they may come and go. */
 export function planHash(plan: Plan): string {
   const { purpose, serial, cluster, from, to, hops, controlPlanes, rules, losses, accepts } = plan;
-  const limits = [rules.maxUnavailable, rules.drainTimeoutMs, rules.deleteBarePods];
+  const limits = [
+    rules.maxUnavailable,
+    rules.drainTimeoutMs,
+    rules.deleteBarePods,
+    ...(rules.policy ? [rules.policy] : []),
+  ];
   const bound = [
     purpose,
     serial,

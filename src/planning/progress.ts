@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Plan, Step } from "./plan.ts";
+import { type Plan, type Step, stepsOf } from "./plan.ts";
 
 export const stepRecordSchema = z.object({
   /** `stopped`: begun, then backed out to a safe point. It runs again on resume. */
@@ -31,3 +31,25 @@ export const enteredWindow = ({ plan, progress }: Execution): boolean =>
   plan.stages.some(
     ({ phase, lanes }) => phase !== "stage" && lanes.some(({ steps }) => steps.some(({ id }) => progress.has(id))),
   );
+
+export const hasBegun = ({ plan, progress }: Execution, kinds: readonly string[]): boolean =>
+  stepsOf(plan).some(({ id, kind }) => kinds.includes(kind) && progress.has(id));
+
+export function upgradeIn([upgrade]: readonly Execution[]): Execution {
+  if (!upgrade) throw new TypeError("A run's history begins with its upgrade.");
+  return upgrade;
+}
+
+/** The records of a node's steps of one kind, in every plan of a run. */
+export type Records = (kind: string, node: string) => StepRecord[];
+
+export function recordsIn(history: readonly Execution[]): Records {
+  const records = new Map<string, StepRecord[]>();
+  for (const { plan, progress } of history) {
+    for (const { id, kind, target } of stepsOf(plan)) {
+      const record = progress.get(id);
+      if (record) records.set(`${kind} ${target}`, [...(records.get(`${kind} ${target}`) ?? []), record]);
+    }
+  }
+  return (kind, node) => records.get(`${kind} ${node}`) ?? [];
+}

@@ -15,6 +15,7 @@ export const systemClock: Clock = {
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
 
 /** `45 s`, `12 min`, `2 h 5 min`. */
 export function formatDuration(ms: number): string {

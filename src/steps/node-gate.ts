@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Gate } from "../engine/handler.ts";
 import { PATIENCE } from "../engine/step.ts";
-import { kubeletService } from "../hosts/kubelet.ts";
+import { asReported } from "../facts/version.ts";
 import { findLease } from "../kube/leases.ts";
 import { SECOND } from "../runtime/clock.ts";
 import { UpkeelError } from "../runtime/errors.ts";
@@ -26,7 +26,7 @@ export const nodeGate =
     let fewest = Number.POSITIVE_INFINITY;
 
     async function look(): Promise<string | NotYet> {
-      const kubelet = await site.host(step.target).read(kubeletService);
+      const kubelet = await site.host(step.target).read(site.probes(step.target).kubelet);
       fewest = Math.min(fewest, kubelet.restarts);
       if (!kubelet.running) {
         if (kubelet.restarts - fewest < CRASHES && !kubelet.state.startsWith("failed")) {
@@ -37,12 +37,13 @@ export const nodeGate =
           `The ${version} kubelet on ${step.target} exits each time it is started.`,
         );
       }
-      if (kubelet.running !== version) return new NotYet(`the kubelet that runs is ${kubelet.running}`);
+      if (asReported(kubelet.running) !== asReported(version))
+        return new NotYet(`the kubelet that runs is ${kubelet.running}`);
       const lease = await findLease(site.api, "kube-node-lease", step.target);
       if ((lease?.renewedAt ?? 0) < kubelet.startedAt)
         return new NotYet("its kubelet has not reported since it started");
       const node = await nodeOf(site, context);
-      if (node.version !== version) return new NotYet(`it still reports ${node.version}`);
+      if (node.version !== asReported(version)) return new NotYet(`it still reports ${node.version}`);
       if (!node.ready) return new NotYet(node.troubles.join("; ") || "it is not Ready");
       return (await newlyBrokenDaemons(site, context)) ?? String(kubelet.startedAt);
     }

@@ -1,4 +1,5 @@
 import type { Host } from "../hosts/host.ts";
+import type { NodeProbes } from "../hosts/kubelet.ts";
 import type { KubeApi } from "../kube/api.ts";
 
 /** What handlers work on: one cluster, for one run. */
@@ -7,6 +8,7 @@ export interface Site {
   epoch: number;
   api: KubeApi;
   host(node: string): Host;
+  probes(node: string): NodeProbes;
   /** Throws unless the run is still this replica's. Changes to a node call it first; `api` does so itself. */
   guard(): Promise<void>;
   /** Claims the plan's nodes for this epoch. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Gate } from "../engine/handler.ts";
 import { ownerKey, type Pod } from "../facts/pod.ts";
-import { isOlder } from "../facts/version.ts";
+import { asReported, isOlder } from "../facts/version.ts";
 import { listNodes } from "../kube/nodes.ts";
 import { listPods } from "../kube/pods.ts";
 import { MINUTE, SECOND } from "../runtime/clock.ts";
@@ -25,7 +25,8 @@ export const verify =
     async function look(): Promise<string | NotYet> {
       const nodes = await listNodes(site.api);
       const wrong = nodes.filter(
-        ({ name, ready, version }) => versions.has(name) && !(ready && version === versions.get(name)),
+        ({ name, ready, version }) =>
+          versions.has(name) && !(ready && version === asReported(versions.get(name) ?? "")),
       );
       if (wrong.length) {
         return new NotYet(

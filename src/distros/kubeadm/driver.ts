@@ -1,25 +1,30 @@
 import { runChecks } from "../../checks/check.ts";
-import type { Address } from "../../config/config.ts";
 import { isOlder, oldest } from "../../facts/version.ts";
 import type { Host } from "../../hosts/host.ts";
 import { layoutOf } from "../../hosts/layout.ts";
 import type { Plan } from "../../planning/plan.ts";
 import type { Execution } from "../../planning/progress.ts";
+import { recordsIn, upgradeIn } from "../../planning/progress.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
+import { listed } from "../../runtime/words.ts";
 import type { OpenDriver, Proposal } from "../driver.ts";
-import { type Basis, basisOf, basisSchema, controlPlanesOf, type PlannedNode } from "./basis.ts";
+import { controlPlanesOf } from "../rollout/basis.ts";
+import { cleanUpPlan, cleanUpRoute } from "../rollout/clean-up.ts";
+import { askAnyHost, reachOf } from "../rollout/reach.ts";
+import { surveyScene } from "../rollout/scene.ts";
+import { rehearsalOf } from "../rollout/stages.ts";
+import { type Basis, basisOf, basisSchema } from "./basis.ts";
 import { KUBEADM_CHECKS } from "./checks/all.ts";
 import { reachedIn } from "./checks/subject.ts";
-import { addressOf, gatherFacts, type KubeadmFacts } from "./facts.ts";
+import { gatherFacts, type KubeadmFacts } from "./facts.ts";
 import { apiLogin } from "./node/machine.ts";
-import { lastRun } from "./node/remains.ts";
-import { rehearsalOf, upgradePlan } from "./plan.ts";
+import { lastRun, remains } from "./node/remains.ts";
+import { HOLD } from "./node/restore.ts";
+import { stagingStage, upgradePlan } from "./plan.ts";
 import { basisFor } from "./propose.ts";
 import { hasChanged, revisedBasis } from "./revise.ts";
-import { cleanUpPlan } from "./rollback/clean-up-plan.ts";
 import { restoreRoute } from "./rollback/restore.ts";
 import { revertRoute } from "./rollback/revert.ts";
-import { recordsIn, surveyScene } from "./rollback/scene.ts";
 import { backupHandlers } from "./steps/backup.ts";
 import { dryStartHandlers } from "./steps/dry-start.ts";
 import { gateHandlers } from "./steps/gates.ts";
@@ -28,37 +33,20 @@ import { rollbackHandlers } from "./steps/rollback.ts";
 import { stagingHandlers } from "./steps/staging.ts";
 import { upgradeHandlers } from "./steps/upgrade.ts";
 
-function upgradeIn([upgrade]: readonly Execution[]): Execution {
-  if (!upgrade) throw new TypeError("A run's history begins with its upgrade.");
-  return upgrade;
-}
-
-function undoStaging(history: readonly Execution[], purpose: "clean-up" | "release"): Plan {
+function release(history: readonly Execution[]): Plan {
   const basis = basisOf(upgradeIn(history).plan);
   const records = recordsIn(history);
-  const locked = records("lock", basis.cluster.name).some(({ state }) => state !== "failed");
-  const drained = basis.nodes
-    .map(({ name }) => name)
-    .filter((name) => purpose === "clean-up" && records("drain", name).length);
   const held = basis.nodes
     .map(({ name }) => name)
     .filter((name) => records("stop-node", name).length && records("start-node", name).at(-1)?.state !== "done");
-  return cleanUpPlan(basis, history.length, purpose, { locked, drained, held });
+  const left = `A restore was left half done. The kubelet on ${listed(held)} cannot start until it is finished by hand, or ${HOLD} is removed.`;
+  return cleanUpPlan(basis, history, "release", held.length ? left : undefined);
 }
 
 export const openKubeadm: OpenDriver = (config, access, clock) => {
-  /** The control-plane nodes that the API can be reached through: those in the config, then those discovered. */
-  const ways = new Map<string, Address>(config.hosts.map((address) => [`${address.host} ${address.port}`, address]));
-  const api = access.api(() => [...ways.values()], apiLogin);
-
-  function hosts(plan: Plan): Map<string, Host> {
-    const basis = basisOf(plan);
-    for (const node of controlPlanesOf(basis)) {
-      const address = addressOf(config, node.name, node.address);
-      ways.set(`${address.host} ${address.port}`, address);
-    }
-    return new Map(basis.nodes.map(({ name, address }) => [name, access.host(addressOf(config, name, address))]));
-  }
+  const reach = reachOf(config, access, apiLogin);
+  const { api } = reach;
+  const hosts = (plan: Plan): Map<string, Host> => reach.hosts(basisOf(plan).nodes, controlPlanesOf(basisOf(plan)));
 
   async function proposal(facts: KubeadmFacts, basis: Basis, staged: boolean): Promise<Proposal> {
     const plan = upgradePlan(basis);
@@ -66,7 +54,6 @@ export const openKubeadm: OpenDriver = (config, access, clock) => {
     const behind = oldest([facts.configured, ...reached.flatMap(({ machine }) => machine.images)]);
     const hops = plan.hops.filter((hop) => !staged || isOlder(behind, hop));
     const archives = await access.releases.imageArchives(basis.to, basis.nodes[0]?.arch ?? "");
-    const alone = ({ name, address }: PlannedNode) => access.api(() => [addressOf(config, name, address)], apiLogin);
     return {
       plan,
       facts,
@@ -79,13 +66,15 @@ export const openKubeadm: OpenDriver = (config, access, clock) => {
         reached,
         clock,
       }),
-      apiServers: new Map(controlPlanesOf(basis).map((node) => [node.name, alone(node)])),
+      apiServers: reach.each(controlPlanesOf(basis)),
     };
   }
 
   return {
     api,
     hosts,
+    loginTo: reach.loginTo,
+    newest: (minor) => access.releases.newest(minor),
 
     async propose(version) {
       const facts = await gatherFacts(config, access, api);
@@ -101,29 +90,19 @@ export const openKubeadm: OpenDriver = (config, access, clock) => {
     async rollbacks(key, history, confirmedOff) {
       const upgrade = upgradeIn(history);
       const basis = basisOf(upgrade.plan);
-      if (!basis.recovered && !hasChanged(upgrade)) {
-        const summary = "Removes what was staged. Nothing that runs was changed.";
-        return [{ route: "clean-up", summary, loses: [], unreachable: [], plan: undoStaging(history, "clean-up") }];
-      }
-      const scene = await surveyScene({ key, basis, history, confirmedOff, hosts: hosts(upgrade.plan) }, api);
+      if (!basis.recovered && !hasChanged(upgrade)) return [cleanUpRoute(basis, history)];
+      const scene = await surveyScene({ key, basis, history, confirmedOff, hosts: hosts(upgrade.plan) }, api, remains);
       const restore = await restoreRoute(scene, history.length);
       return [revertRoute(scene, history.length), ...(restore ? [restore] : [])];
     },
 
-    rehearsal: (plan) => rehearsalOf(basisOf(plan)),
+    rehearsal: (plan) => rehearsalOf(basisOf(plan), stagingStage(basisOf(plan))),
 
-    release: (history) => undoStaging(history, "release"),
+    release,
 
     async recover() {
-      if (!config.hosts.length) {
-        throw new UpkeelError(
-          "no-hosts",
-          `${config.name} has no \`hosts\`, so its backups cannot be found without the database.`,
-        );
-      }
-      const { key, basis } = await Promise.any(config.hosts.map((address) => access.host(address).read(lastRun))).catch(
-        (all: AggregateError) => Promise.reject(all.errors[0]),
-      );
+      const why = "its backups cannot be found without the database";
+      const { key, basis } = await askAnyHost(config, access, lastRun, why);
       if (!basis) throw new UpkeelError("no-backup", `No run has left a backup on ${config.name}'s control plane.`);
       return { key, plan: upgradePlan({ ...basisSchema.parse(JSON.parse(basis)), recovered: true }) };
     },

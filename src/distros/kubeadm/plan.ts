@@ -1,20 +1,12 @@
 import { isOlder, minorOf } from "../../facts/version.ts";
-import { committed, optional, SIDE_BY_SIDE, stage, type Task, task } from "../../planning/build.ts";
+import { committed, SIDE_BY_SIDE, stage, type Task, task } from "../../planning/build.ts";
 import type { Round } from "../../planning/hops.ts";
 import type { Plan, Stage } from "../../planning/plan.ts";
-import { type Basis, binariesFor, controlPlanesOf, needs, type PlannedNode, workersOf } from "./basis.ts";
+import { controlPlanesOf, needs, workersOf } from "../rollout/basis.ts";
+import { closing, lockStage, opening, planOf } from "../rollout/stages.ts";
+import { type Basis, binariesFor, type PlannedNode } from "./basis.ts";
 import { flagsToDrop } from "./migrations.ts";
-import {
-  closing,
-  controlPlaneGate,
-  holdKured,
-  kubeletStages,
-  lockStage,
-  nodeGate,
-  planOf,
-  quorumGate,
-  uncordon,
-} from "./plan-parts.ts";
+import { controlPlaneGate, kubeletStages, quorumGate } from "./plan-parts.ts";
 
 /** The upgrade, in the order of https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-upgrade/ */
 export function upgradePlan(basis: Basis): Plan {
@@ -23,11 +15,7 @@ export function upgradePlan(basis: Basis): Plan {
   return planOf(basis, { purpose: "upgrade", serial: 0, from: basis.from, to: basis.to, hops }, [
     ...lockStage(basis, "stage"),
     ...stagingStage(basis),
-    ...["before", ...basis.snapshots].flatMap((name, index) => beginning(basis, name, index === 0)),
-    ...stage(
-      { id: "adopt", phase: "back-up", title: "Return nodes that an abandoned run left", limit: SIDE_BY_SIDE },
-      basis.nodes.map(({ name, adopted, kubelet }) => [name, adopted ? [nodeGate(kubelet), uncordon()] : []]),
-    ),
+    ...opening(basis, nodeBackups(basis, 0, "back-up"), (name) => snapshot(basis, name, "back-up")),
     ...basis.rounds.flatMap((round, index) => [
       ...(index > 0 ? nodeBackups(basis, index, "control-plane") : []),
       ...round.hops.flatMap((hop) => [
@@ -41,23 +29,7 @@ export function upgradePlan(basis: Basis): Plan {
   ]);
 }
 
-export function rehearsalOf(basis: Basis): { staging: Plan; cleanUp: Plan } {
-  const head = { from: basis.from, to: basis.to, hops: [] };
-  const tidy = task("tidy", "remove staged files and images", { keep: basis.keepBackups, rehearsal: true });
-  return {
-    staging: planOf(basis, { ...head, purpose: "upgrade", serial: 0 }, stagingStage(basis)),
-    cleanUp: planOf(
-      basis,
-      { ...head, purpose: "clean-up", serial: 1 },
-      stage(
-        { id: "tidy", phase: "stage", title: "Tidy up", limit: SIDE_BY_SIDE },
-        basis.nodes.map(({ name }) => [name, [optional(tidy)]]),
-      ),
-    ),
-  };
-}
-
-const stagingStage = (basis: Basis): Stage[] =>
+export const stagingStage = (basis: Basis): Stage[] =>
   stage(
     { id: "stage", phase: "stage", title: "Stage binaries and images", limit: SIDE_BY_SIDE },
     basis.nodes.map((node) => [node.name, staging(basis, node)]),
@@ -89,20 +61,6 @@ function staging(basis: Basis, node: PlannedNode): Task[] {
     ...(node.controlPlane
       ? [task("stage-etcd-tools", "find etcd's tools"), task("save-images", "save the present images")]
       : []),
-  ];
-}
-
-/**
- * What opens the window, and again each resume: a snapshot. How workloads stand is noted only while nothing has changed,
- * or a pause would excuse whatever the run itself had broken.
- */
-function beginning(basis: Basis, name: string, first: boolean): Stage[] {
-  const baseline = name.startsWith("before") ? [task("baseline", "note how workloads stand")] : [];
-  const tasks = [...baseline, ...(first ? holdKured(basis, true) : [])];
-  return [
-    ...stage({ id: `baseline-${name}`, phase: "back-up", title: "Back up", limit: 1 }, [[basis.cluster.name, tasks]]),
-    ...(first ? nodeBackups(basis, 0, "back-up") : []),
-    ...snapshot(basis, name, "back-up"),
   ];
 }
 

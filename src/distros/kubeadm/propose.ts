@@ -1,44 +1,26 @@
-import { rcompare } from "semver";
 import type { ClusterConfig } from "../../config/config.ts";
 import type { NodeFacts } from "../../facts/node.ts";
-import { isCordonedByOthers, isMarked } from "../../facts/node.ts";
-import { isOlder, newest, oldest, type WantedVersion } from "../../facts/version.ts";
+import { compareVersions, isOlder, newest, oldest, type WantedVersion } from "../../facts/version.ts";
 import type { Releases } from "../../hosts/releases.ts";
 import { hopsTo, minorsBetween, roundsOf } from "../../planning/hops.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
-import { resolveRelease } from "../releases.ts";
+import { refuseDowngrade, resolveRelease } from "../releases.ts";
+import { nodeBasis, rolloutFor, takingPart } from "../rollout/propose.ts";
+import { machineOf } from "../rollout/visits.ts";
 import { type Basis, binariesFor, type PlannedNode } from "./basis.ts";
-import { type KubeadmFacts, machineOf, proxyVersion } from "./facts.ts";
+import { type KubeadmFacts, proxyVersion } from "./facts.ts";
 import { DEAD_FLAG_NAMES } from "./migrations.ts";
 
-/** A worker that is down, skipped or not Linux. */
-export const isLeftOut = (facts: KubeadmFacts, node: NodeFacts): boolean =>
-  !node.controlPlane && !facts.visits.has(node.name);
-
-export function plannedNode(facts: KubeadmFacts, node: NodeFacts): PlannedNode {
+export function plannedNode(config: ClusterConfig, facts: KubeadmFacts, node: NodeFacts): PlannedNode {
   const machine = machineOf(facts, node.name);
   return {
-    name: node.name,
-    address: facts.visits.get(node.name)?.address ?? { host: node.address },
-    arch: node.arch,
+    ...nodeBasis(config, facts, node),
     install: machine?.install ?? "binary",
     criSocket: node.annotations["kubeadm.alpha.kubernetes.io/cri-socket"] ?? (machine?.criSocket || undefined),
     deadFlags: DEAD_FLAG_NAMES.filter((name) => machine?.kubeletFlags.includes(name)),
-    adopted: isMarked(node),
-    kubelet: node.version,
     controlPlane: machine?.controlPlane ?? (node.controlPlane ? facts.configured : undefined),
   };
 }
-
-export function rulesOf(config: ClusterConfig, facts: KubeadmFacts): Basis["rules"] {
-  const workers = facts.nodes.filter(({ controlPlane }) => !controlPlane).length;
-  const { maxUnavailable: limit, drainTimeoutMs, deleteBarePods } = config;
-  const nodes = "nodes" in limit ? limit.nodes : Math.ceil((workers * limit.percent) / 100);
-  return { maxUnavailable: facts.stateful ? 1 : Math.max(1, nodes), drainTimeoutMs, deleteBarePods };
-}
-
-export const excusedIn = (facts: KubeadmFacts): string[] =>
-  facts.nodes.filter((node) => !node.ready || isCordonedByOthers(node)).map(({ name }) => name);
 
 /** Pinned when the plan is made, so that a node trusts no checksum that it fetched itself. */
 export async function checksumsFor(
@@ -67,23 +49,11 @@ export async function checksumsFor(
   return Object.fromEntries(await Promise.all(found));
 }
 
-function refuseDowngrade(name: string, ahead: string, to: string, { minor, patch }: WantedVersion): void {
-  if (!isOlder(to, ahead)) return;
-  const wanted = patch === undefined ? `1.${minor}` : `v1.${minor}.${patch}`;
-  throw new UpkeelError("downgrade", `${name} already runs ${ahead}, so ${wanted} would be a downgrade.`, {
-    fix: `Ask for ${ahead} or later. To undo an upgrade that upkeel made, roll it back.`,
-  });
-}
-
-/** A control-plane node that is ahead goes first, since `apply` ran there. The canary is a worker that takes pods. */
-function inOrder(facts: KubeadmFacts): PlannedNode[] {
-  const takesPods = (node: NodeFacts): number => Number(!node.controlPlane && !node.cordoned && !node.tainted);
-  return facts.nodes
-    .filter((node) => !isLeftOut(facts, node))
-    .toSorted((a, b) => takesPods(b) - takesPods(a) || a.name.localeCompare(b.name, "en", { numeric: true }))
-    .map((node) => plannedNode(facts, node))
-    .toSorted((a, b) => rcompare(a.controlPlane ?? "0.0.0", b.controlPlane ?? "0.0.0"));
-}
+/** A control-plane node that is ahead goes first, since `apply` ran there. */
+const inOrder = (config: ClusterConfig, facts: KubeadmFacts): PlannedNode[] =>
+  takingPart(facts)
+    .map((node) => plannedNode(config, facts, node))
+    .toSorted((a, b) => compareVersions(b.controlPlane ?? "0.0.0", a.controlPlane ?? "0.0.0"));
 
 /** Decides the route from the cluster as it is to the version that was asked for. */
 export async function basisFor(
@@ -92,7 +62,7 @@ export async function basisFor(
   facts: KubeadmFacts,
   wanted: WantedVersion,
 ): Promise<Basis> {
-  const nodes = inOrder(facts);
+  const nodes = inOrder(config, facts);
   const [first] = nodes;
   if (!first?.controlPlane)
     throw new UpkeelError("not-kubeadm", `No node of ${config.name} is a kubeadm control-plane node.`);
@@ -119,28 +89,18 @@ export async function basisFor(
     minorsBetween(parts, to).map((minor) => resolveRelease(releases, { minor }, first.arch)),
   );
   const rounds = roundsOf(oldest(parts), oldest(kubelets), hopsTo(parts, between, to), to);
-  const kured = facts.workloads.find(({ key, image }) => key.startsWith("DaemonSet") && /(^|\/)kured[:@]/.test(image));
   return {
-    cluster: { name: config.name, id: facts.id, distribution: "kubeadm" },
+    ...rolloutFor(config, facts, "kubeadm"),
     from,
     to,
     rounds,
     applied,
     nodes,
-    leftOut: facts.nodes.filter((node) => isLeftOut(facts, node)).map(({ name }) => name),
-    excused: excusedIn(facts),
-    drain: facts.nodes.length > 1,
-    stateful: facts.stateful,
-    rules: rulesOf(config, facts),
-    configuredLimit: JSON.stringify(config.maxUnavailable),
     checksums: await checksumsFor(releases, { rounds, nodes, checksums: {} }),
     images: facts.images,
     foreignAddons: facts.addons.filter(({ foreign }) => foreign).map(({ name }) => name),
     coreDns: facts.addons.find(({ name, foreign }) => name === "coredns" && !foreign)?.workload?.image,
     externalEtcd: facts.externalEtcd,
     patches: config.patches,
-    kured: kured && { namespace: kured.namespace, name: kured.name },
-    keepBackups: config.keepBackups,
-    snapshots: [],
   };
 }

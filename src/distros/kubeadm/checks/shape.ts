@@ -4,7 +4,7 @@ import type { NodeFacts } from "../../../facts/node.ts";
 import { minorOf } from "../../../facts/version.ts";
 import { withinSkew } from "../../../planning/hops.ts";
 import { counted } from "../../../runtime/words.ts";
-import { controlPlanesOf } from "../basis.ts";
+import { controlPlanesOf } from "../../rollout/basis.ts";
 import type { Subject } from "./subject.ts";
 
 const whyLeftOut = ({ name, os, ready }: NodeFacts): string =>

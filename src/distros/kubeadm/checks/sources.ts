@@ -3,7 +3,7 @@ import { finding } from "../../../checks/finding.ts";
 import { diagnose } from "../../../diagnosis/diagnose.ts";
 import { redact } from "../../../runtime/redact.ts";
 import { listed } from "../../../runtime/words.ts";
-import { needs } from "../basis.ts";
+import { needs } from "../../rollout/basis.ts";
 import { imageAnswers, repository } from "../node/condition.ts";
 import { COMPONENTS } from "../node/generate.ts";
 import { namesOf, readEach, type Subject } from "./subject.ts";

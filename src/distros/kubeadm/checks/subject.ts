@@ -6,8 +6,9 @@ import { SIDE_BY_SIDE } from "../../../planning/build.ts";
 import type { Clock } from "../../../runtime/clock.ts";
 import { messageOf } from "../../../runtime/errors.ts";
 import { listed } from "../../../runtime/words.ts";
+import { machineOf } from "../../rollout/visits.ts";
 import type { Basis, PlannedNode } from "../basis.ts";
-import { type KubeadmFacts, machineOf } from "../facts.ts";
+import type { KubeadmFacts } from "../facts.ts";
 import type { Machine } from "../node/machine.ts";
 
 /** A planned node whose machine answered. */

@@ -1,9 +1,9 @@
 import { committed, type Task, task } from "../../../planning/build.ts";
 import type { Json, Plan, Stage } from "../../../planning/plan.ts";
+import { inTurn, phase, together } from "../../rollout/rollback-stages.ts";
+import { closing, lockStage, nodeGate, planOf } from "../../rollout/stages.ts";
 import type { Basis, PlannedNode } from "../basis.ts";
-import { closing, controlPlaneGate, lockStage, nodeGate, planOf } from "../plan-parts.ts";
-
-import { inTurn, phase, together } from "./stages.ts";
+import { controlPlaneGate } from "../plan-parts.ts";
 
 export interface Restore {
   snapshot: string;

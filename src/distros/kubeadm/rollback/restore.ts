@@ -2,7 +2,7 @@ import { minorOf } from "../../../facts/version.ts";
 import type { Rollback } from "../../../planning/rollback.ts";
 import { formatDuration } from "../../../runtime/clock.ts";
 import { listed } from "../../../runtime/words.ts";
-import { controlPlanesOf } from "../basis.ts";
+import { controlPlanesOf } from "../../rollout/basis.ts";
 import { type Since, sinceSnapshot } from "../node/remains.ts";
 import { restorePlan } from "./restore-plan.ts";
 import { laterRun, type Scene } from "./scene.ts";

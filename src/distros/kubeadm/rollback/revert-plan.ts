@@ -1,18 +1,10 @@
 import { committed, type Task, task } from "../../../planning/build.ts";
 import type { Plan } from "../../../planning/plan.ts";
-import { type Basis, controlPlanesOf, type PlannedNode } from "../basis.ts";
-import {
-  closing,
-  controlPlaneGate,
-  kubeletStages,
-  lockStage,
-  nodeGate,
-  planOf,
-  quorumGate,
-  uncordon,
-} from "../plan-parts.ts";
-
-import { inTurn, phase, together } from "./stages.ts";
+import { controlPlanesOf } from "../../rollout/basis.ts";
+import { inTurn, phase, together } from "../../rollout/rollback-stages.ts";
+import { closing, lockStage, nodeGate, planOf, uncordon } from "../../rollout/stages.ts";
+import type { Basis, PlannedNode } from "../basis.ts";
+import { controlPlaneGate, kubeletStages, quorumGate } from "../plan-parts.ts";
 
 export interface NodeRevert {
   node: PlannedNode;

@@ -4,7 +4,8 @@ import { stepsOf } from "../../../planning/plan.ts";
 import { isDone } from "../../../planning/progress.ts";
 import type { Rollback } from "../../../planning/rollback.ts";
 import { counted, listed } from "../../../runtime/words.ts";
-import { controlPlanesOf, kubeletBefore, type PlannedNode } from "../basis.ts";
+import { controlPlanesOf } from "../../rollout/basis.ts";
+import { kubeletBefore, type PlannedNode } from "../basis.ts";
 import { type NodeRevert, revertPlan } from "./revert-plan.ts";
 import { laterRun, type Scene } from "./scene.ts";
 

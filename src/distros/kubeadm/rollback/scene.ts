@@ -1,80 +1,8 @@
-import pLimit from "p-limit";
-import type { NodeFacts } from "../../../facts/node.ts";
-import type { Host } from "../../../hosts/host.ts";
-import { type Layout, layoutOf } from "../../../hosts/layout.ts";
-import type { KubeApi } from "../../../kube/api.ts";
-import { listNodes } from "../../../kube/nodes.ts";
-import { SIDE_BY_SIDE } from "../../../planning/build.ts";
-import { stepsOf } from "../../../planning/plan.ts";
-import type { Execution, StepRecord } from "../../../planning/progress.ts";
-import { isTransient } from "../../../runtime/errors.ts";
+import type { Scene as AnyScene } from "../../rollout/scene.ts";
 import type { Basis } from "../basis.ts";
-import { type Remains, remains } from "../node/remains.ts";
+import type { Remains } from "../node/remains.ts";
 
-/** What a run has done to its cluster, as the nodes and its own records tell it. */
-export interface Scene {
-  key: string;
-  layout: Layout;
-  /** Without the nodes that are confirmed off, or have left the cluster. */
-  basis: Basis;
-  /** The number of control-plane nodes that the run began with. */
-  members: number;
-  confirmedOff: readonly string[];
-  history: readonly Execution[];
-  hosts: ReadonlyMap<string, Host>;
-  /** By node. One that did not answer has none. */
-  remains: Map<string, Remains>;
-  unreachable: string[];
-  /** Undefined when the API is down. */
-  nodes: Map<string, NodeFacts> | undefined;
-  /** The records of a node's steps of one kind, in every plan of the run. */
-  records(kind: string, node: string): StepRecord[];
-}
-
-export function recordsIn(history: readonly Execution[]): Scene["records"] {
-  const records = new Map<string, StepRecord[]>();
-  for (const { plan, progress } of history) {
-    for (const { id, kind, target } of stepsOf(plan)) {
-      const record = progress.get(id);
-      if (record) records.set(`${kind} ${target}`, [...(records.get(`${kind} ${target}`) ?? []), record]);
-    }
-  }
-  return (kind, node) => records.get(`${kind} ${node}`) ?? [];
-}
-
-function unlessAway(error: unknown): undefined {
-  if (!isTransient(error)) throw error;
-}
-
-export async function surveyScene(
-  given: Pick<Scene, "key" | "basis" | "history" | "hosts" | "confirmedOff">,
-  api: KubeApi,
-): Promise<Scene> {
-  const layout = layoutOf(given.key);
-  const limit = pLimit(SIDE_BY_SIDE);
-  const reads = [...given.hosts].map(([name, host]) =>
-    limit(() => host.read(remains(layout))).then((found): [string, Remains] => [name, found], unlessAway),
-  );
-  const [listed, ...read] = await Promise.all([listNodes(api).catch(unlessAway), ...reads]);
-  const found = new Map(read.filter((entry) => entry !== undefined));
-  const nodes = listed && new Map(listed.map((node) => [node.name, node]));
-  // A node that answers is not off, whatever was said of it.
-  const confirmedOff = given.confirmedOff.filter((name) => !found.has(name));
-  const included = given.basis.nodes.filter(
-    ({ name }) => !confirmedOff.includes(name) && (found.has(name) || (nodes?.has(name) ?? true)),
-  );
-  return {
-    ...given,
-    layout,
-    confirmedOff,
-    basis: { ...given.basis, nodes: included, excused: [...given.basis.excused, ...confirmedOff] },
-    members: given.basis.nodes.filter(({ controlPlane }) => controlPlane).length,
-    remains: found,
-    unreachable: included.map(({ name }) => name).filter((name) => !found.has(name)),
-    nodes,
-    records: recordsIn(given.history),
-  };
-}
+export type Scene = AnyScene<Basis, Remains>;
 
 /** The run that has changed the cluster since this one, if any has. */
 export const laterRun = ({ key, remains }: Scene): string | undefined =>

@@ -11,7 +11,7 @@ import { MINUTE, SECOND } from "../../../runtime/clock.ts";
 import { holdingStill, NotYet } from "../../../runtime/wait.ts";
 import { listed } from "../../../runtime/words.ts";
 import { baselineOf } from "../../../steps/baseline.ts";
-import { controlPlanesOf } from "../basis.ts";
+import { controlPlanesOf } from "../../rollout/basis.ts";
 import { controlPlaneHealth } from "../node/control-plane.ts";
 import { etcdHealth, type Member } from "../node/etcd.ts";
 import { COMPONENTS } from "../node/generate.ts";

@@ -1,5 +1,5 @@
-import { SIDE_BY_SIDE, stage, type Task } from "../../../planning/build.ts";
-import type { Stage } from "../../../planning/plan.ts";
+import { SIDE_BY_SIDE, stage, type Task } from "../../planning/build.ts";
+import type { Stage } from "../../planning/plan.ts";
 
 export const phase = "roll-back";
 

@@ -1,0 +1,43 @@
+import { stage, task } from "../../planning/build.ts";
+import type { Plan } from "../../planning/plan.ts";
+import { type Execution, recordsIn } from "../../planning/progress.ts";
+import type { Rollback } from "../../planning/rollback.ts";
+import type { Rollout } from "./basis.ts";
+import { phase, together } from "./rollback-stages.ts";
+import { closing, planOf, uncordon } from "./stages.ts";
+
+/**
+ * Undoes staging. With `purpose: "release"` it leaves cordons, which mark the nodes that an abandoned run had in hand.
+ * `left` tells of nodes that an unfinished restore keeps stopped: starting them unasked could mix two clusters' data.
+ */
+export function cleanUpPlan(
+  basis: Rollout,
+  history: readonly Execution[],
+  purpose: "clean-up" | "release",
+  left?: string,
+): Plan {
+  const records = recordsIn(history);
+  const locked = records("lock", basis.cluster.name).some(({ state }) => state !== "failed");
+  const drained = basis.nodes.filter(({ name }) => purpose === "clean-up" && records("drain", name).length);
+  const during = purpose === "release" ? "release" : phase;
+  return planOf(basis, { purpose, serial: history.length, from: basis.to, to: basis.from, hops: [] }, [
+    ...together(
+      "uncordon",
+      "Uncordon",
+      drained.map(({ name }) => [name, [uncordon()]]),
+    ),
+    ...stage({ id: "held", phase: during, title: "What is left", limit: 1 }, [
+      [basis.cluster.name, left ? [task("remark", "list the nodes that are stopped", { text: left })] : []],
+    ]),
+    // A run that never got the lock has put nothing on the nodes, and must not fence out the run that has it.
+    ...closing(basis, during, undefined, locked ? basis.nodes : []),
+  ]);
+}
+
+export const cleanUpRoute = (basis: Rollout, history: readonly Execution[]): Rollback => ({
+  route: "clean-up",
+  summary: "Removes what was staged. Nothing that runs was changed.",
+  loses: [],
+  unreachable: [],
+  plan: cleanUpPlan(basis, history, "clean-up"),
+});
