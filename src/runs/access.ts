@@ -1,4 +1,6 @@
+import { setTimeout as delay } from "node:timers/promises";
 import type { ClusterConfig } from "../config/config.ts";
+import { SECOND } from "../runtime/clock.ts";
 import { messageOf, UpkeelError } from "../runtime/errors.ts";
 import type { Run } from "../store/runs.ts";
 import { type Context, configOf } from "./context.ts";
@@ -8,7 +10,19 @@ import { LABELS, nameOf } from "./wording.ts";
 
 export const MOST_CHARACTERS = 1000;
 
-export const personOf = (actor: Actor): Person => (actor.via === "cli" ? actor : { via: "slack", id: actor.id });
+/** A decision does not wait longer than this for a name. */
+const NAME_WITHIN = 3 * SECOND;
+
+/** It may ask Slack, so call it before a row is held. */
+export async function personOf({ nameOf: lookUp, log }: Context, actor: Actor): Promise<Person> {
+  if (actor.via === "cli") return actor;
+  const { via, id } = actor;
+  if (!lookUp) return { via, id };
+  const name = await Promise.race([lookUp(id), delay(NAME_WITHIN, undefined, { ref: false })]).catch((error) =>
+    log.warn({ user: id }, `could not look up a name: ${messageOf(error)}`),
+  );
+  return name ? { via, id, name } : { via, id };
+}
 
 export const isSame = (a: Person, b: Person): boolean => a.via === b.via && a.id === b.id;
 
@@ -17,6 +31,12 @@ const mentions = (ids: readonly string[]): string => ids.map((id) => nameOf({ vi
 export function checkLength(what: string, text: string): void {
   if (text.length <= MOST_CHARACTERS) return;
   throw new UpkeelError("too-long", `The ${what} has ${text.length} characters, and the limit is ${MOST_CHARACTERS}.`);
+}
+
+export function reasonIn(typed = ""): string {
+  const reason = typed.trim();
+  checkLength("reason", reason);
+  return reason;
 }
 
 /** Refuses with `refusal` unless the user is one of `allowed`, or in one of its groups. */
@@ -63,6 +83,25 @@ export async function requireRequester(context: Context, cluster: ClusterConfig,
   await requireAmong(context, actor.id, [...(requesters ?? []), ...approvers], refusal);
 }
 
+export async function requireApprover(
+  context: Context,
+  cluster: ClusterConfig,
+  action: Action | "unfreeze",
+  user: string,
+) {
+  const who = action === "cancel" ? "whoever asked, or an approver" : "an approver";
+  const what = action === "unfreeze" ? "Lifting a freeze" : LABELS[action];
+  await requireAmong(context, user, cluster.approvers, `${what} needs ${who} of ${cluster.name}.`);
+}
+
+/** For a person who would approve what they asked for. */
+export function refuseOwn({ name, approvers, selfApprove }: ClusterConfig): void {
+  if (selfApprove) return;
+  throw new UpkeelError("forbidden", "You asked for this, so someone else must approve it.", {
+    fix: `The approvers of ${name} are ${mentions(approvers)}.`,
+  });
+}
+
 /** Whose request Cancel would withdraw. */
 function askerOf({ course, requester }: Run): Person | undefined {
   if (course.asking) return course.asking.askedBy;
@@ -79,11 +118,6 @@ export async function authorise(context: Context, run: Run, action: Action, acto
   const asker = askerOf(run);
   const own = asker !== undefined && isSame(asker, actor);
   if (action === "cancel" && own) return;
-  if (action === "approve" && own && run.course.asking && !cluster.selfApprove) {
-    throw new UpkeelError("forbidden", "You asked for this, so someone else must approve it.", {
-      fix: `The approvers of ${cluster.name} are ${mentions(cluster.approvers)}.`,
-    });
-  }
-  const who = action === "cancel" ? "whoever asked, or an approver" : "an approver";
-  await requireAmong(context, actor.id, cluster.approvers, `${LABELS[action]} needs ${who} of ${cluster.name}.`);
+  if (action === "approve" && own && run.course.asking) refuseOwn(cluster);
+  await requireApprover(context, cluster, action, actor.id);
 }

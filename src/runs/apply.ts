@@ -1,10 +1,12 @@
+import { planHash } from "../planning/plan.ts";
 import { legInHand } from "../store/course.ts";
 import type { Queryable } from "../store/database.ts";
-import { appendEvent } from "../store/events.ts";
+import { readPlan } from "../store/plans.ts";
 import { UNDER_WAY } from "../store/run-state.ts";
 import { lockRun, type Run, updateRun } from "../store/runs.ts";
 import type { Context } from "./context.ts";
 import type { Move } from "./life.ts";
+import { record } from "./recording.ts";
 
 /** Pause means the same all the way from staging to running, so a click on a card that lags behind still counts. */
 function meaningOf({ state, course }: Pick<Run, "state" | "course">): string {
@@ -13,12 +15,17 @@ function meaningOf({ state, course }: Pick<Run, "state" | "course">): string {
 }
 
 /** Writes a move and its events. The caller holds the run's row. */
-export async function applyMove({ clock }: Context, tx: Queryable, run: Run, move: Move): Promise<Run> {
+export async function applyMove(context: Context, tx: Queryable, run: Run, move: Move): Promise<Run> {
   const { state, course, events, ends } = move;
-  const now = clock.now();
+  const now = context.clock.now();
   const turn = run.turn + (meaningOf(run) === meaningOf(move) ? 0 : 1);
   const moved = await updateRun(tx, { ...run, state, course, turn, finishedAt: ends ? now : run.finishedAt });
-  for (const event of events) await appendEvent(tx, { id: run.id, serial: legInHand(course).serial }, now, event);
+  if (!events.length) return moved;
+  // The answer to a request is about the plan that was asked for, which a refusal leaves out of the course.
+  const { plan } = await readPlan(tx, run.id, (course.asking ?? run.course.asking)?.leg ?? legInHand(course));
+  const subject = { kind: "run", id: run.id, serial: legInHand(course).serial } as const;
+  const title = `Run ${run.id} on ${run.cluster}`;
+  await record(context, tx, { subject, clusters: [run.cluster], title, planHash: planHash(plan) }, events);
   return moved;
 }
 

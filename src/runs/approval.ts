@@ -38,10 +38,15 @@ export function approvalsNeeded(
 export async function approve(
   context: Context,
   tx: Queryable,
-  { id, cluster, course }: Pick<Run, "id" | "cluster" | "course">,
+  run: Run,
   person: Person,
-  { alone = person.via === "cli", acceptance }: { alone?: boolean; acceptance?: Acceptance },
+  {
+    alone = person.via === "cli",
+    acceptance,
+    reason = "",
+  }: { alone?: boolean; acceptance?: Acceptance; reason?: string },
 ): Promise<Move> {
+  const { id, cluster, course } = run;
   const { asking, round } = course;
   if (!asking) throw new UpkeelError("stale", `Run ${id} is not waiting for an approval.`);
   const given = (await approvalsOf(tx, id)).filter((approval) => approval.round === round);
@@ -54,9 +59,12 @@ export async function approve(
   const approval = { round, person, serial: asking.leg.serial, planHash: planHash(plan), decisive };
   await addApproval(tx, id, context.clock.now(), approval);
   const move = decisive
-    ? grant({ ...course, now: person.now }, asking, context.windowOf(cluster).open)
+    ? grant({ ...course, now: person.now }, asking, context.outlookOf(run).window)
     : to("needs-approval", course);
-  return after({ kind: "approved", by: person, text }, move);
+  const said = text
+    ? ({ text, reason: acceptance?.reason.trim(), overrode: "blockers" } as const)
+    : { text: reason, reason };
+  return after({ kind: "approved", by: person, ...said }, move);
 }
 
 /** Whether the last completed round of approval for this serial was for this very plan. */

@@ -1,19 +1,18 @@
 import { type Run, readRun } from "../store/runs.ts";
-import { authorise, personOf } from "./access.ts";
+import { authorise, personOf, reasonIn } from "./access.ts";
 import { moveRun } from "./apply.ts";
 import { approve, expiry } from "./approval.ts";
 import type { Context } from "./context.ts";
-import { abandon, after, cancel, decline, type Move, nextOccasion, proceed, to } from "./life.ts";
+import { abandon, after, cancel, decline, type Move, nextOccasion, pause, proceed, sayYes } from "./life.ts";
 import { requireOffered } from "./offers.ts";
 import type { Acceptance, Click } from "./runs.ts";
-import type { Action, Person } from "./view.ts";
+import type { Action, Person, RunEvent } from "./view.ts";
 
 type Button = Exclude<Action, "roll-back">;
 
-export async function expireIfDue(context: Context, run: Run): Promise<boolean> {
-  if (!expiry(run, context.clock.now())) return false;
+async function expireIfDue(context: Context, run: Run): Promise<void> {
+  if (!expiry(run, context.clock.now())) return;
   await moveRun(context, run.id, async (locked) => expiry(locked, context.clock.now()));
-  return true;
 }
 
 /** The run, if this person may take this action on this view of it. */
@@ -28,36 +27,35 @@ export async function admit(context: Context, action: Action, { runId, token, ac
 }
 
 export async function act(context: Context, action: Button, click: Click, acceptance?: Acceptance): Promise<void> {
+  const reason = reasonIn(click.reason);
   // Authorising may ask Slack, so it is done before the row is held. The token proves that it still applies.
   await admit(context, action, click);
+  const by = await personOf(context, click.actor);
   await moveRun(context, click.runId, async (run, tx) => {
     await requireOffered(tx, run, action, click.token);
-    const by = personOf(click.actor);
-    return action === "approve" ? approve(context, tx, run, by, { acceptance }) : decide(context, run, action, by);
+    if (action === "approve") return approve(context, tx, run, by, { acceptance, reason });
+    const [kind, move] = decide(context, run, action, by);
+    return after({ kind, by, text: reason, reason }, move);
   });
 }
 
-function decide(context: Context, run: Run, action: Exclude<Button, "approve">, by: Person): Move {
-  const { course, state } = run;
-  const { open } = context.windowOf(run.cluster);
+function decide(context: Context, run: Run, action: Exclude<Button, "approve">, by: Person): [RunEvent["kind"], Move] {
+  const { course } = run;
+  const outlook = context.outlookOf(run);
+  const { window } = outlook;
   switch (action) {
     case "reject":
-      return after({ kind: "rejected", by }, decline(course, "rejected"));
+      return ["rejected", decline(course, "rejected")];
     case "cancel":
-      return after({ kind: "cancel-asked", by }, cancel(run));
+      return ["cancel-asked", cancel(run)];
     case "pause":
-      return after(
-        { kind: "pause-asked", by },
-        state === "waiting" ? to("paused", course, { kind: "paused" }) : to(state, { ...course, stop: "pause" }),
-      );
+      return ["pause-asked", pause(run)];
     case "resume":
-      return after({ kind: "resumed", by }, proceed({ ...course, occasion: nextOccasion(run), now: by.now }, open));
-    case "retry": {
+      return ["resumed", proceed({ ...sayYes(course, outlook), occasion: nextOccasion(run), now: by.now }, window)];
+    case "retry":
       // When it was the review that failed, the same review is still due.
-      const occasion = course.occasion ?? "retry";
-      return after({ kind: "retried", by }, proceed({ ...course, occasion, now: by.now }, open));
-    }
+      return ["retried", proceed({ ...course, occasion: course.occasion ?? "retry", now: by.now }, window)];
     case "abandon":
-      return after({ kind: "abandon-asked", by }, abandon(course));
+      return ["abandon-asked", abandon(course)];
   }
 }

@@ -8,7 +8,8 @@ import { markChanged, type Run } from "../store/runs.ts";
 import { saveStep } from "../store/steps.ts";
 import { announce, applyMove } from "./apply.ts";
 import type { Context } from "./context.ts";
-import { type Move, obeysWindow, to } from "./life.ts";
+import { type Move, to } from "./life.ts";
+import { permits } from "./permit.ts";
 
 type Decide = (run: Run, tx: Queryable) => Move | undefined | Promise<Move | undefined>;
 
@@ -18,6 +19,8 @@ export class Holding {
   readonly #abort = new AbortController();
   readonly stop = this.#stop.signal;
   readonly abort = this.#abort.signal;
+  /** The run as it was last read. */
+  latest: Run | undefined;
 
   constructor(
     private readonly context: Context,
@@ -28,7 +31,7 @@ export class Holding {
     this.#abort.abort(reason);
   }
 
-  /** Renews the lease, and passes on a stop that a person or the window calls for. */
+  /** Renews the lease, and passes on a stop that a person, the window or a freeze calls for. */
   async renew(): Promise<Run> {
     return this.#heed(await this.#guarded(() => renewLease(this.context.database, this.lease)));
   }
@@ -68,11 +71,11 @@ export class Holding {
   }
 
   async #heed(run: Run): Promise<Run> {
-    const closing = ({ course, cluster }: Run) =>
-      !course.stop && obeysWindow(course) && !this.context.windowOf(cluster).open;
+    const closing = (now: Run) => !now.course.stop && !permits(now.course, this.context.outlookOf(now).window);
     const heeded = closing(run)
       ? await this.move((now) => (closing(now) ? to(now.state, { ...now.course, stop: "window" }) : undefined))
       : run;
+    this.latest = heeded;
     if (heeded.course.stop) this.#stop.abort();
     return heeded;
   }

@@ -1,11 +1,16 @@
 import type { Failure, Outcome } from "../inspect/cluster.ts";
-import { HOUR } from "../runtime/clock.ts";
-import { type Asking, type Course, legInHand, withLeg } from "../store/course.ts";
+import { formatDuration, HOUR } from "../runtime/clock.ts";
+import { type Asking, type Course, type Leg, legInHand, withLeg } from "../store/course.ts";
 import type { NewEvent } from "../store/events.ts";
 import type { RunState } from "../store/run-state.ts";
 import type { Run } from "../store/runs.ts";
+import { safeText } from "../store/safe.ts";
+import { permits, windowFor } from "./permit.ts";
+import type { WindowView } from "./view.ts";
+import type { Outlook } from "./window-cache.ts";
+import { describeFreeze } from "./wording.ts";
 
-const ANSWER_WITHIN_MS = 24 * HOUR;
+export const ANSWER_WITHIN_MS = 24 * HOUR;
 
 /** Where a run goes next. Every function here is pure. */
 export interface Move {
@@ -22,22 +27,38 @@ export const after = (event: NewEvent, move: Move): Move => ({ ...move, events: 
 
 export const to = (state: RunState, course: Course, ...events: NewEvent[]): Move => ({ state, course, events });
 
-export function obeysWindow(course: Course): boolean {
-  const { purpose, urgent, begun } = legInHand(course);
-  if (course.ending || course.now) return false;
-  if (purpose === "upgrade") return !!course.staged;
-  // A restore that waited halfway would leave the API down until the next window.
-  return !(urgent || (purpose === "restore" && begun));
+/** A freeze ends `now`, or the run would start at whatever hour the freeze happened to end. */
+function wait(course: Course, { freeze }: WindowView, ...otherwise: NewEvent[]): Move {
+  const rest = { ...course, now: undefined };
+  if (!freeze) return to("waiting", rest, ...otherwise);
+  const dropped = course.now ? "--now does not beat a freeze, so the run waits for a window as well. " : "";
+  return to("waiting", rest, { kind: "frozen", text: `${dropped}It is held by ${describeFreeze(freeze)}` });
 }
 
 /** Sets the plan in hand going. A retry does not wait: outside the window it runs as far as the next safe point. */
-export function proceed(course: Course, windowOpen: boolean): Move {
+export function proceed(course: Course, window: WindowView): Move {
   const { purpose } = legInHand(course);
   if (course.ending) return to("releasing", course);
   if (purpose === "upgrade" && !course.staged) return to("staging", course);
   const working = purpose === "upgrade" ? "running" : "rolling-back";
-  if (windowOpen || !obeysWindow(course)) return to(working, course);
-  return course.occasion === "retry" ? to(working, { ...course, stop: "window" }) : to("waiting", course);
+  if (permits(course, window)) return to(working, course);
+  return course.occasion === "retry" ? to(working, { ...course, stop: "window" }) : wait(course, window);
+}
+
+export const pause = ({ state, course }: Run): Move =>
+  state === "waiting" ? to("paused", course, { kind: "paused" }) : to(state, { ...course, stop: "pause" });
+
+export function pauseToAsk(course: Course, { question, stepId }: NonNullable<Leg["decision"]>): Move {
+  const decision = { question: safeText(question), stepId };
+  return to("paused", withLeg(course, { ...legInHand(course), decision }), { kind: "decision-needed", text: question });
+}
+
+/** The course once an approver has resumed it, which answers whatever it stopped to ask. */
+export function sayYes(course: Course, outlook: Outlook): Course {
+  const { decision, ...leg } = legInHand(course);
+  const granted = decision?.stepId ? [...(leg.granted ?? []), decision.stepId] : leg.granted;
+  const overruns = leg.overruns || (!!decision && !windowFor(course, outlook));
+  return withLeg(course, { ...leg, granted, overruns, short: undefined });
 }
 
 /** What a run that has stopped will be reviewed for when it goes on. */
@@ -51,10 +72,10 @@ export function ask(course: Course, asking: Omit<Asking, "expiresAt">, now: numb
   return to("needs-approval", { ...course, round: course.round + 1, asking: { ...asking, expiresAt } });
 }
 
-export function grant(course: Course, { leg }: Asking, windowOpen: boolean): Move {
+export function grant(course: Course, { leg }: Asking, window: WindowView): Move {
   const isNew = leg.serial > legInHand(course).serial;
   const occasion = isNew ? "start" : course.occasion;
-  return proceed({ ...withLeg(course, leg), asking: undefined, occasion }, windowOpen);
+  return proceed({ ...withLeg(course, leg), asking: undefined, occasion }, window);
 }
 
 export function end(state: Ending | "succeeded" | "rolled-back", course: Course, text?: string): Move {
@@ -115,11 +136,11 @@ export function askAgain(run: Run, asking: Omit<Asking, "expiresAt" | "otherwise
   return after({ kind: "approval-needed", text: [asking.why, ...asking.loses].join("\n") }, move);
 }
 
-/** What follows when the cluster has carried out all that it was going to. */
-export function conclude(run: Run, outcome: Outcome, windowOpen: boolean): Move {
+/** What follows when the cluster has carried out all that it was going to. `short`: what it had no time for. */
+export function conclude(run: Run, outcome: Outcome, window: WindowView, short?: Leg["short"]): Move {
   if (outcome.result === "failed") return fail(run.course, outcome.failure);
   const { stop, ending } = run.course;
-  const course = { ...run.course, stop: undefined };
+  const course = withLeg({ ...run.course, stop: undefined }, { ...legInHand(run.course), short });
   const finished = outcome.result === "finished";
   if (finished && run.state === "running") return end("succeeded", course);
   if (finished && run.state === "rolling-back") return end("rolled-back", course);
@@ -127,8 +148,13 @@ export function conclude(run: Run, outcome: Outcome, windowOpen: boolean): Move 
   if (stop === "cancel") return letGo(course, "cancelled");
 
   const next = { ...course, staged: course.staged || finished, occasion: nextOccasion(run) };
-  if (stop === "window") return to("waiting", next, { kind: "window-closed" });
+  if (outcome.result === "stopped" && outcome.asks) return pauseToAsk(next, outcome.asks);
+  if (stop === "window") return wait(next, window, { kind: "window-closed" });
+  if (!stop && short) {
+    const text = `The stretch from "${short.what}" to the next safe point needs about ${formatDuration(short.needsMs)}.`;
+    return wait(next, window, { kind: "no-time", text });
+  }
   // A stop that nobody asked for also waits for a person, or the run would go round in circles.
-  const move = stop || !finished ? to("paused", next, { kind: "paused" }) : proceed(next, windowOpen);
+  const move = stop || !finished ? to("paused", next, { kind: "paused" }) : proceed(next, window);
   return finished ? after({ kind: "staged" }, move) : move;
 }

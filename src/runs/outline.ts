@@ -1,35 +1,47 @@
 import type { Inspection } from "../inspect/cluster.ts";
-import { type Execution, isDone } from "../planning/progress.ts";
+import type { Execution } from "../planning/progress.ts";
 import type { WindowState } from "../windows/weekly.ts";
+import { type Durations, estimate } from "./estimate.ts";
+import { timeLeft } from "./permit.ts";
 import { planView } from "./phases.ts";
-import type { Outline, Preview } from "./view.ts";
+import type { Outline, Preview, WindowView } from "./view.ts";
 
-type Durations = ReadonlyMap<string, number>;
+/** For work that no window holds up. */
+export const ANY_TIME: WindowState = { open: true, opensAt: null, closesAt: null };
 
-const total = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
-
-/** How long the rest should take. Undefined when no step that is left is of a kind that has been timed. */
-export function estimate({ plan, progress }: Execution, past: Durations): number | undefined {
-  const ms = total(
-    plan.stages.map(({ lanes, limit }) => {
-      const times = lanes.map(({ steps }) =>
-        total(steps.map((step) => (isDone(progress, step) ? 0 : (past.get(step.kind) ?? 0)))),
-      );
-      return Math.max(total(times) / limit, ...times);
-    }),
-  );
-  return Math.round(ms) || undefined;
+/** How long the rest takes, and how that sits in the window in which it is to be done. */
+export function forecast(
+  { plan, progress }: Execution,
+  past: Durations,
+  window: WindowState | undefined,
+  now: number,
+): Pick<Outline, "estimateMs" | "timing"> {
+  const estimateMs = estimate(plan.stages, progress, past);
+  const staging = plan.stages.filter(({ phase }) => phase === "stage");
+  // Staging is done while the run waits.
+  const inWindow = window?.open ? estimateMs : estimateMs - estimate(staging, progress, past);
+  const startsAt = window?.open ? "now" : (window?.opensAt ?? null);
+  const fits = !!window && inWindow <= timeLeft(window, now);
+  return {
+    estimateMs: estimateMs || undefined,
+    timing: { startsAt, closesAt: window?.closesAt ?? null, fits, fromHistory: past.size > 0 },
+  };
 }
 
-export function outlineOf({ plan, findings }: Inspection, window: WindowState): Outline {
+export function outlineOf({ plan, findings }: Inspection, window: WindowView): Outline {
   const { cluster, from, to, hops, controlPlanes, workers, rules } = plan;
   const { name, distribution } = cluster;
   return { cluster: name, distribution, from, to, hops, controlPlanes, workers, rules, findings, window };
 }
 
-export function previewOf(inspection: Inspection, window: WindowState, past: Durations = new Map()): Preview {
+export function previewOf(
+  inspection: Inspection,
+  window: WindowView,
+  now: number,
+  past: Durations = new Map(),
+): Preview {
   const { plan } = inspection;
   const execution = { plan, progress: new Map() };
   const { phases } = planView(execution, false);
-  return { ...outlineOf(inspection, window), estimateMs: estimate(execution, past), phases, plan };
+  return { ...outlineOf(inspection, window), ...forecast(execution, past, window, now), phases, plan };
 }

@@ -1,15 +1,17 @@
 import type { Cluster } from "../inspect/cluster.ts";
 import type { Plan } from "../planning/plan.ts";
+import { UpkeelError } from "../runtime/errors.ts";
 import { listed } from "../runtime/words.ts";
 import { legInHand, withLeg } from "../store/course.ts";
 import type { NewEvent } from "../store/events.ts";
 import { addPlan } from "../store/plans.ts";
 import type { Run } from "../store/runs.ts";
 import { isApproved, NOT_APPROVED } from "./approval.ts";
-import type { Context } from "./context.ts";
+import { type Context, configOf } from "./context.ts";
 import { executionOf, historyOf } from "./history.ts";
 import type { Holding } from "./holding.ts";
 import { askAgain, to } from "./life.ts";
+import { promotionHold } from "./promotion.ts";
 import { recheck } from "./recheck.ts";
 
 /** Makes or checks the plan in hand. The run leaves its state if that plan may not go ahead. */
@@ -24,8 +26,16 @@ export async function prepare(context: Context, holding: Holding, cluster: Clust
       to("releasing", withLeg(course, await addPlan(tx, run.id, leg.serial + 1, { plan, findings: [] }))),
     );
   }
-  if (leg.purpose === "upgrade") return occasion ? review(context, holding, cluster, run, occasion) : run;
-  return recheck(context, holding, cluster, run);
+  if (leg.purpose !== "upgrade") return recheck(context, holding, cluster, run);
+  if (!occasion) return run;
+  if (!run.changedCluster) await requireSoaked(context, run);
+  return review(context, holding, cluster, run, occasion);
+}
+
+/** The version may have been rolled back where it soaked while this run waited. */
+async function requireSoaked(context: Context, { cluster, to: version }: Run): Promise<void> {
+  const hold = await promotionHold(context.database, configOf(context, cluster), version, context.clock.now());
+  if (hold) throw new UpkeelError("not-soaked", hold.finding.summary, { fix: hold.finding.fix });
 }
 
 async function review(

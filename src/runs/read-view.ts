@@ -6,15 +6,18 @@ import { readPlan } from "../store/plans.ts";
 import { hasEnded, WORKED_ON } from "../store/run-state.ts";
 import { beginSnapshot, type Run, readRun } from "../store/runs.ts";
 import { pastDurations, progressOf } from "../store/steps.ts";
+import type { WindowState } from "../windows/weekly.ts";
 import { blockersToAccept } from "./acceptance.ts";
 import { isSame } from "./access.ts";
 import { approvalsNeeded } from "./approval.ts";
 import type { Reading } from "./context.ts";
 import { executionOf } from "./history.ts";
 import { offeredActions, tokenOf } from "./offers.ts";
-import { estimate, outlineOf } from "./outline.ts";
+import { ANY_TIME, forecast, outlineOf } from "./outline.ts";
+import { isScheduled, windowFor } from "./permit.ts";
 import { planView } from "./phases.ts";
 import type { ApprovalView, RunSummary, RunView } from "./view.ts";
+import type { Outlook } from "./window-cache.ts";
 
 export function summaryOf(run: Run): RunSummary {
   const { id, cluster, channel, from, to, state, requester, reason, requestedAt } = run;
@@ -30,6 +33,13 @@ function approvalView({ config }: Reading, run: Run, all: Approval[], accepts: F
   const [needed, approvers] = cluster ? [approvalsNeeded(cluster, asking), cluster.approvers] : [1, []];
   const given = all.filter((approval) => approval.round === round).map(({ person }) => person);
   return { purpose: leg.purpose, askedBy, why, loses, accepts, expiresAt, needed, approvers, given };
+}
+
+/** The window in which the rest of the run is to be done. An upgrade that is not yet staged will need one too. */
+function workingWindow({ course, state }: Run, outlook: Outlook): WindowState | undefined {
+  const isExempt = !isScheduled({ ...course, staged: true }) || (course.now && !outlook.window.freeze);
+  if (isExempt) return ANY_TIME;
+  return state === "waiting" ? windowFor(course, outlook) : outlook.window;
 }
 
 export const readView = (context: Reading, runId: number): Promise<RunView> =>
@@ -50,16 +60,23 @@ export const readView = (context: Reading, runId: number): Promise<RunView> =>
     const approvals = await approvalsOf(tx, runId);
     const people = approvals.map(({ person }) => person);
     const failures = await failuresOf(tx, runId);
+    const outlook = context.outlookOf(run);
+    const { decision } = legInHand(course);
     return {
-      ...outlineOf(inspection, context.windowOf(run.cluster)),
+      ...outlineOf(inspection, outlook.window),
       ...summaryOf(run),
-      estimateMs: hasEnded(state) ? undefined : estimate(inHand, await pastDurations(tx, run.cluster, runId)),
+      ...(hasEnded(state)
+        ? {}
+        : forecast(inHand, await pastDurations(tx, run.cluster), workingWindow(run, outlook), outlook.now)),
       revision: run.revision,
       token: tokenOf(run),
       actions: offeredActions(run),
       approval: approvalView(context, run, approvals, await blockersToAccept(tx, run)),
       approvedBy: people.filter((person, index) => people.findIndex((other) => isSame(person, other)) === index),
       stopping: course.stop,
+      decision: state === "paused" && decision ? { question: decision.question } : undefined,
+      notify: context.config.clusters[run.cluster]?.notify ?? [],
+      group: course.group,
       plans: [...earlier, current],
       current,
       // A rollback that failed and was then called off is not what Retry would go on with.

@@ -10,22 +10,32 @@ import type { Queryable } from "../store/database.ts";
 import { addPlan } from "../store/plans.ts";
 import { insertRun, type NewRun, type Run } from "../store/runs.ts";
 import { pastDurations } from "../store/steps.ts";
+import { exceptionsOf } from "../store/tickets.ts";
 import { hardBlockers } from "./acceptance.ts";
-import { checkLength, personOf, requireRequester } from "./access.ts";
+import { personOf, reasonIn, requireRequester } from "./access.ts";
 import { announce, applyMove } from "./apply.ts";
 import { approve } from "./approval.ts";
 import { type Context, withCluster } from "./context.ts";
 import { after, ask } from "./life.ts";
 import { requireFree } from "./offers.ts";
 import { previewOf } from "./outline.ts";
+import { promotionHold } from "./promotion.ts";
 import type { Actor, Request, Target } from "./runs.ts";
 import type { Preview } from "./view.ts";
 
 async function inspect(context: Context, cluster: ClusterConfig, version: string): Promise<Preview> {
   const wanted = parseWanted(version);
-  const inspection = await withCluster(context.openCluster(cluster), (opened) => opened.inspect(wanted));
-  return previewOf(inspection, context.windowOf(cluster.name), await pastDurations(context.database, cluster.name));
+  const { database } = context;
+  const { name } = cluster;
+  const { plan, findings } = await withCluster(context.openCluster(cluster), (opened) => opened.inspect(wanted));
+  const { window, now } = context.outlookOf({ cluster: name, exceptions: await exceptionsOf(database, name) });
+  const hold = await promotionHold(database, cluster, plan.to, now);
+  const all = hold ? [hold.finding, ...findings] : findings;
+  return previewOf({ plan, findings: all }, window, now, await pastDurations(database, name));
 }
+
+export const newKey = (now: number): string =>
+  `${DateTime.fromMillis(now, { zone: "utc", locale: "en" }).toFormat("yyyyMMdd-HHmmss")}-${randomBytes(4).toString("hex")}`;
 
 export async function preview(context: Context, target: Target, actor: Actor): Promise<Preview> {
   const cluster = findCluster(context.config, target.cluster);
@@ -53,8 +63,7 @@ export async function createRun(
 
 export async function request(context: Context, asked: Request, actor: Actor): Promise<Run | Preview> {
   const cluster = findCluster(context.config, asked.cluster);
-  const reason = (asked.reason ?? "").trim();
-  checkLength("reason", reason);
+  const reason = reasonIn(asked.reason);
   await requireRequester(context, cluster, actor);
   await requireFree(context.database, cluster.name);
   const found = await inspect(context, cluster, asked.version);
@@ -65,15 +74,14 @@ export async function request(context: Context, asked: Request, actor: Actor): P
     });
   }
 
-  const by = personOf(actor);
+  const by = await personOf(context, actor);
   const now = context.clock.now();
-  const key = `${DateTime.fromMillis(now, { zone: "utc", locale: "en" }).toFormat("yyyyMMdd-HHmmss")}-${randomBytes(4).toString("hex")}`;
   const run = await context.database.transaction(async (tx) => {
-    const created = await createRun(tx, cluster, found, { key, requester: by, reason, requestedAt: now });
+    const created = await createRun(tx, cluster, found, { key: newKey(now), requester: by, reason, requestedAt: now });
     const asking = ask(created.course, { leg: created.course.upgrade, askedBy: by, loses: [] }, now);
     const pending = { ...created, course: asking.course };
     const move = by.via === "cli" ? await approve(context, tx, pending, by, { acceptance: asked.acceptance }) : asking;
-    return applyMove(context, tx, created, after({ kind: "requested", by, text: reason }, move));
+    return applyMove(context, tx, created, after({ kind: "requested", by, text: reason, reason }, move));
   });
   announce(context, run);
   return run;

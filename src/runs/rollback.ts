@@ -8,7 +8,7 @@ import { addPlan } from "../store/plans.ts";
 import { hasEnded } from "../store/run-state.ts";
 import { lastChangeOf, lockRun, markChanged, type Run } from "../store/runs.ts";
 import { saveStep } from "../store/steps.ts";
-import { personOf, requireBreakGlass } from "./access.ts";
+import { personOf, reasonIn, requireBreakGlass } from "./access.ts";
 import { announce, applyMove, moveRun } from "./apply.ts";
 import { approve } from "./approval.ts";
 import { type Context, configOf, withCluster } from "./context.ts";
@@ -62,6 +62,7 @@ export async function routes(context: Context, click: Click, confirmedOff: reado
 }
 
 export async function rollBack(context: Context, click: Click, choice: RollbackChoice): Promise<void> {
+  const reason = reasonIn(click.reason);
   const seen = await admitRollback(context, click);
   if (choice.route === "restore" && choice.typedName?.trim().toLowerCase() !== seen.cluster.toLowerCase()) {
     throw new UpkeelError(
@@ -82,7 +83,7 @@ export async function rollBack(context: Context, click: Click, choice: RollbackC
       },
     );
   }
-  const by = personOf(click.actor);
+  const by = await personOf(context, click.actor);
   const summary = whatItDoes(found, confirmedOff);
 
   await moveRun(context, seen.id, async (run, tx) => {
@@ -102,7 +103,7 @@ export async function rollBack(context: Context, click: Click, choice: RollbackC
       receipt: receiptFor(found, now),
     };
     const asking = ask(run.course, { leg, askedBy: by, why: summary, loses, otherwise: before }, now);
-    const asked = { kind: "rollback-asked", by, text: [summary, ...loses].join("\n") } as const;
+    const asked = { kind: "rollback-asked", by, text: [summary, ...loses].join("\n"), reason } as const;
     if (by.via === "slack" && needsApproval(run, route)) {
       return after(asked, after({ kind: "approval-needed", text: summary }, asking));
     }
@@ -120,7 +121,7 @@ export async function recover(context: Context, typed: string, actor: Actor): Pr
   const known = await lastChangeOf(database, config.name);
   if (known?.key === key && known.state !== "rolled-back") return known.id;
 
-  const by = personOf(actor);
+  const by = await personOf(context, actor);
   const { plan, progress } = upgrade;
   const run = await database.transaction(async (tx) => {
     const origin = { key, requester: by, reason: by.reason ?? "", requestedAt: clock.now() };

@@ -1,12 +1,18 @@
 import { findCluster } from "../config/find-cluster.ts";
 import { holderOf, lastChangeOf } from "../store/runs.ts";
 import { requireRequester } from "./access.ts";
+import { allowance } from "./allowance.ts";
 import { type Context, type Dependencies, withCluster } from "./context.ts";
 import { act, admit } from "./decisions.ts";
+import { freeze, requestWindow, unfreeze } from "./exceptions.ts";
+import { requestGroup } from "./group-request.ts";
 import { createRecords } from "./records.ts";
 import { preview, request } from "./request.ts";
 import { admitRollback, recover, rollBack, routes } from "./rollback.ts";
-import type { Runs } from "./runs.ts";
+import type { Actor, Runs } from "./runs.ts";
+import { noteOverview } from "./survey.ts";
+import { actOnTicket, admitToTicket } from "./ticket-decisions.ts";
+import { waitingOn } from "./waiting-on.ts";
 import { windowCache } from "./window-cache.ts";
 import { createWorker, type Worker } from "./worker.ts";
 
@@ -16,26 +22,47 @@ export function createRuns(dependencies: Dependencies): { runs: Runs; worker: Wo
   const listeners = new Set<(runId: number) => void>();
   const context: Context = {
     ...dependencies,
-    windowOf: windowCache(config, clock),
+    outlookOf: windowCache(dependencies),
     changed(runId) {
       for (const listener of listeners) listener(runId);
     },
   };
   const worker = createWorker(context);
-  const records = createRecords(context);
+  const records = createRecords(context, context.outlookOf);
   const { view } = records;
   const wakeAndView = (runId: number) => {
     worker.wake();
     return view(runId);
   };
+  const wakeAndTicket = (ticketId: number) => {
+    worker.wake();
+    return records.ticket(ticketId);
+  };
+  const spend = allowance(clock);
+  const limited =
+    <Asked, Answer>(answer: (asked: Asked, actor: Actor) => Promise<Answer>) =>
+    async (asked: Asked, actor: Actor) => {
+      spend(actor);
+      return answer(asked, actor);
+    };
 
   const runs: Runs = {
     ...records,
-    preview: (target, actor) => preview(context, target, actor),
-    async request(asked, actor) {
+    preview: limited((target, actor) => preview(context, target, actor)),
+    request: limited(async (asked, actor) => {
       const made = await request(context, asked, actor);
       return "id" in made ? { run: await wakeAndView(made.id) } : { blocked: made };
-    },
+    }),
+    requestGroup: limited(async (asked, actor) => {
+      const made = await requestGroup(context, asked, actor);
+      return typeof made === "number" ? { ticket: await wakeAndTicket(made) } : { blocked: made };
+    }),
+    requestWindow: limited((asked, actor) => requestWindow(context, asked, actor).then(wakeAndTicket)),
+    freeze: limited((asked, actor) => freeze(context, asked, actor).then(wakeAndTicket)),
+    unfreeze: async (asked, actor) => Promise.all((await unfreeze(context, asked, actor)).map(wakeAndTicket)),
+    actOnTicket: (action, click) => actOnTicket(context, action, click).then(() => wakeAndTicket(click.ticketId)),
+    checkTicket: (action, click) => admitToTicket(context, action, click),
+    waitingOn: (userId) => waitingOn(context, userId),
     act: (action, click, acceptance) => act(context, action, click, acceptance).then(() => wakeAndView(click.runId)),
     async check(action, click) {
       await (action === "roll-back" ? admitRollback(context, click) : admit(context, action, click));
@@ -51,11 +78,13 @@ export function createRuns(dependencies: Dependencies): { runs: Runs; worker: Wo
       const run = (await holderOf(database, name)) ?? (await lastChangeOf(database, name));
       return run && view(run.id);
     },
-    async overview(typed, actor) {
+    overview: limited(async (typed, actor) => {
       const cluster = findCluster(config, typed);
       await requireRequester(context, cluster, actor);
-      return withCluster(openCluster(cluster), (opened) => opened.overview());
-    },
+      const overview = await withCluster(openCluster(cluster), (opened) => opened.overview());
+      await noteOverview(context, cluster.name, overview);
+      return overview;
+    }),
     onChange(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);

@@ -1,17 +1,23 @@
 import type { Cluster, Failure, Outcome } from "../inspect/cluster.ts";
 import { hasCode, isTransient, messageOf, UpkeelError } from "../runtime/errors.ts";
 import { legInHand, withLeg } from "../store/course.ts";
+import type { NewEvent } from "../store/events.ts";
 import type { Run } from "../store/runs.ts";
+import { pastDurations } from "../store/steps.ts";
 import { isApproved, NOT_APPROVED } from "./approval.ts";
 import { type Context, configOf, withCluster } from "./context.ts";
+import { fitting } from "./fitting.ts";
 import { askerInHand, executionOf } from "./history.ts";
 import type { Holding } from "./holding.ts";
 import { failedSteps, unreportedFailure } from "./interrupted.ts";
 import { askAgain, conclude, end, fail, to } from "./life.ts";
+import { isScheduled } from "./permit.ts";
 import { prepare } from "./prepare.ts";
+import { describeFreeze } from "./wording.ts";
 
 /** The work done under one lease: at most one review, and one plan carried out. Each has an epoch of its own. */
 export async function workShift(context: Context, holding: Holding): Promise<void> {
+  const since = context.clock.now();
   const run = await holding.renew();
   const { ending } = run.course;
   if (ending && !context.config.clusters[run.cluster]) {
@@ -24,7 +30,7 @@ export async function workShift(context: Context, holding: Holding): Promise<voi
       holding.abort.addEventListener("abort", () => cluster.close());
       const prepared = await prepare(context, holding, cluster, run);
       title = "carry out the plan";
-      if (prepared.state === run.state) await carryOut(context, holding, cluster);
+      if (prepared.state === run.state) await carryOut(context, holding, cluster, since);
     });
   } catch (error) {
     if (holding.abort.aborted || hasCode(error, "database-away")) throw error;
@@ -47,14 +53,29 @@ function failureOf(error: unknown, run: Run, title: string): Failure {
   };
 }
 
-async function carryOut(context: Context, holding: Holding, cluster: Cluster): Promise<void> {
+/** The audit has to show that a change was made during a freeze. */
+function startOf(context: Context, run: Run): NewEvent {
+  const beaten = isScheduled(run.course) ? context.outlookOf(run).beaten : [];
+  const text = beaten.map((freeze) => `In an emergency window, during ${describeFreeze(freeze)}`).join("\n");
+  return { kind: "started", text, overrode: text ? "freeze" : undefined };
+}
+
+async function carryOut(context: Context, holding: Holding, cluster: Cluster, since: number): Promise<void> {
   const { database, clock, log } = context;
   // The window may have closed, or a person pressed Pause, while the cluster was being inspected.
   const run = await holding.renew();
   const { stop, occasion } = run.course;
   const leg = legInHand(run.course);
-  const finish = async (outcome: Outcome) =>
-    void (await holding.move((now) => conclude(now, outcome, context.windowOf(run.cluster).open), true));
+  const { fits, short } = fitting(
+    context,
+    () => holding.latest ?? run,
+    await pastDurations(database, run.cluster),
+    since,
+  );
+  const finish = async (outcome: Outcome) => {
+    const unfit = outcome.result === "stopped" && outcome.noTime ? short() : undefined;
+    await holding.move((now) => conclude(now, outcome, context.outlookOf(now).window, unfit), true);
+  };
 
   const isAtSafePoint = !leg.begun || occasion === "start" || occasion === "resume";
   if (stop && isAtSafePoint) return finish({ result: "stopped" });
@@ -69,6 +90,8 @@ async function carryOut(context: Context, holding: Holding, cluster: Cluster): P
     epoch: holding.lease.epoch,
     journal: holding.journal(leg.serial, execution.plan),
     stagingOnly: run.state === "staging",
+    fits,
+    granted: leg.granted ?? [],
     stop: holding.stop,
     abort: holding.abort,
     log: log.child({ run: run.id, cluster: run.cluster }),
@@ -83,7 +106,7 @@ async function carryOut(context: Context, holding: Holding, cluster: Cluster): P
     const forgiven = failedSteps(execution).map(({ mark }) => mark);
     const begun = withLeg({ ...course, occasion: undefined, forgiven }, { ...leg, begun: true });
     const starts = occasion && !stop && (state === "running" || state === "rolling-back");
-    return starts ? to(state, begun, { kind: "started" }) : to(state, begun);
+    return starts ? to(state, begun, startOf(context, run)) : to(state, begun);
   });
   await finish(await cluster.carryOut(work));
 }

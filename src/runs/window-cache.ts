@@ -1,21 +1,53 @@
 import type { Config } from "../config/config.ts";
 import { type Clock, HOUR } from "../runtime/clock.ts";
-import { type WindowState, windowAt } from "../windows/weekly.ts";
+import type { Exception } from "../store/tickets.ts";
+import { upcoming } from "../windows/schedule.ts";
+import type { WindowState } from "../windows/weekly.ts";
+import { freezesWithin, timetableOf, windowIn } from "./calendar.ts";
+import type { FreezeView } from "./ticket-view.ts";
+import type { WindowView } from "./view.ts";
+
+/** Enough to see a whole week of a cluster with four windows a day. */
+const WINDOWS_IN_SIGHT = 30;
+/** Several times the limit on clusters, so that only timetables that are gone are lost. */
+const MOST_KEPT = 2000;
+
+export interface Outlook {
+  now: number;
+  window: WindowView;
+  /** The freezes that an emergency window is beating now. */
+  beaten: FreezeView[];
+  /** The open window and those after it. Costly the first time. */
+  ahead(): WindowState[];
+}
+
+/** A run is one: it is read together with its cluster's exceptions, so every replica sees a freeze at once. */
+export interface Scheduled {
+  cluster: string;
+  exceptions: readonly Exception[];
+}
 
 /**
- * Every tick asks for the window of every waiting run, and the answer holds until that window opens or closes.
- * Clusters with the same schedule share an answer, since each takes milliseconds of time-zone arithmetic.
+ * Every tick asks for the window of every waiting run, and the answer holds until a window or a freeze starts or ends.
+ * Answers are kept under the whole timetable, so clusters share them and a change to it finds none.
  */
-export function windowCache(config: Config, clock: Clock): (cluster: string) => WindowState {
-  const known = new Map<string, { window: WindowState; from: number; until: number }>();
-  return (cluster) => {
-    const now = clock.now();
-    const windows = config.clusters[cluster]?.windows ?? [];
-    const schedule = JSON.stringify(windows);
-    const last = known.get(schedule);
-    if (last && last.from <= now && now < last.until) return last.window;
-    const window = windowAt(windows, now);
-    known.set(schedule, { window, from: now, until: (window.open ? window.closesAt : window.opensAt) ?? now + HOUR });
-    return window;
+export function windowCache(parts: { config: Config; clock: Clock }): (subject: Scheduled) => Outlook {
+  const known = new Map<string, { outlook: Outlook; until: number }>();
+  return ({ cluster, exceptions }) => {
+    const now = parts.clock.now();
+    const timetable = timetableOf(parts.config.clusters[cluster], exceptions);
+    const key = JSON.stringify(timetable);
+    const last = known.get(key);
+    if (last && last.outlook.now <= now && now < last.until) return { ...last.outlook, now };
+
+    const window = windowIn(timetable, now);
+    const beaten = window.open ? freezesWithin(timetable, now, now + 1) : [];
+    let ahead: WindowState[] | undefined;
+    const outlook = { now, window, beaten, ahead: () => (ahead ??= upcoming(timetable, now, WINDOWS_IN_SIGHT)) };
+    const turns = [window.opensAt, window.closesAt, ...timetable.freezes.flatMap(({ from, to }) => [from, to])];
+    const until = Math.min(now + 24 * HOUR, ...turns.map((at) => (at !== null && at > now ? at : Infinity)));
+    if (known.size >= MOST_KEPT) known.clear();
+    known.set(key, { outlook, until });
+    return outlook;
   };
 }

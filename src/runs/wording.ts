@@ -1,3 +1,5 @@
+import type { NewEvent } from "../store/events.ts";
+import type { FreezeView, TicketState } from "./ticket-view.ts";
 import type { Action, FailureView, Person, RunEvent, RunState } from "./view.ts";
 
 export const LABELS: Record<Action, string> = {
@@ -27,6 +29,17 @@ export const STANDINGS: Record<RunState, string> = {
   expired: "has expired",
   cancelled: "was cancelled",
   abandoned: "was abandoned",
+};
+
+/** Each reads after `Request 7`. */
+export const TICKET_STANDINGS: Record<TicketState, string> = {
+  "needs-approval": "needs approval",
+  active: "is in force",
+  over: "is over",
+  halted: "has halted",
+  rejected: "was rejected",
+  expired: "has expired",
+  cancelled: "was cancelled",
 };
 
 const HAPPENINGS: Record<RunEvent["kind"], string> = {
@@ -66,9 +79,13 @@ const HAPPENINGS: Record<RunEvent["kind"], string> = {
 export const nameOf = ({ via, id }: Person): string => (via === "slack" ? `@${id}` : `${id} (break-glass)`);
 
 /** `Approved by @U0AAAAAAA` */
-export const headline = ({ kind, by }: RunEvent): string => `${HAPPENINGS[kind]}${by ? ` by ${nameOf(by)}` : ""}`;
+export const headline = ({ kind, by }: Pick<NewEvent, "kind" | "by">): string =>
+  `${HAPPENINGS[kind]}${by ? ` by ${nameOf(by)}` : ""}`;
 
 export const utcTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+
+/** Ends with the freeze's reason, in its author's words. */
+export const describeFreeze = ({ end, reason }: FreezeView): string => `the freeze until ${utcTime(end)}: ${reason}`;
 
 /** upkeel's own refusals have no cause either, but they come with a fix and no evidence, and say it all. */
 export const isUnexplained = ({ cause, fix, evidence }: FailureView): boolean =>

@@ -2,27 +2,43 @@ import { once } from "node:events";
 import { createTask } from "node-cron";
 import { explain, messageOf } from "../runtime/errors.ts";
 import { claimLease, giveBackLease, type Lease } from "../store/leases.ts";
+import { WORKED_ON } from "../store/run-state.ts";
 import { lockRun, type Run, unattendedRuns } from "../store/runs.ts";
 import { applyMove, moveRun } from "./apply.ts";
 import type { Context } from "./context.ts";
-import { expireIfDue } from "./decisions.ts";
 import { Holding } from "./holding.ts";
-import { proceed, to } from "./life.ts";
+import { to } from "./life.ts";
+import { deliverPages } from "./paging.ts";
 import { workShift } from "./shift.ts";
+import { survey } from "./survey.ts";
+import { tendTickets } from "./ticket-decisions.ts";
+import { dueMove } from "./waiting.ts";
 
 const EVERY_TWO_SECONDS = "*/2 * * * * *";
+const EVERY_TEN_SECONDS = "*/10 * * * * *";
 
 export interface Worker {
-  /** Renews leases, expires requests, opens windows and takes up runs. It does not wait for their work, or throw. */
+  /** Renews leases, expires requests, opens windows, takes up runs and pages. It does not wait for their work, or throw. */
   tick(): Promise<void>;
+  /** Refreshes the oldest few of the fleet's observations. It does not throw. */
+  survey(): Promise<void>;
   /** Resolves when no tick and no work is in progress. */
   idle(): Promise<void>;
-  /** Ticks from now on. With `onlyRun`, all other runs are left alone. */
+  /** Ticks and surveys from now on. With `onlyRun`, all else is left alone. */
   start(onlyRun?: number): void;
   /** Ticks at once, if started. */
   wake(): void;
   /** Lets go of every run, and gives the leases back so that another replica need not wait. */
   stop(): Promise<void>;
+}
+
+/** Work that runs beside the ticks, since it waits on the network. A call while it runs joins it. */
+function chore(work: () => Promise<void>, onError: (error: unknown) => void) {
+  let running: Promise<void> | undefined;
+  const over = () => {
+    running = undefined;
+  };
+  return { run: () => (running ??= work().catch(onError).finally(over)), over: () => running };
 }
 
 export function createWorker(context: Context): Worker {
@@ -36,15 +52,19 @@ export function createWorker(context: Context): Worker {
   let queued: Promise<void> | undefined;
 
   const debug = (message: string | Error) => log.debug(messageOf(message));
-  const task = createTask(EVERY_TWO_SECONDS, () => void tick(), {
-    logger: { debug, info: debug, warn: debug, error: debug },
-  });
+  const logger = { debug, info: debug, warn: debug, error: debug };
+  const stopping = new AbortController();
+  const warn = (what: string) => (error: unknown) => log.warn(`could not ${what}: ${explain(error)}`);
+  const pager = chore(() => deliverPages(context, stopping.signal, only), warn("deliver pages"));
+  const surveyor = chore(() => survey(context, stopping.signal), warn("look at the fleet"));
+  const ticking = createTask(EVERY_TWO_SECONDS, () => void tick(), { logger });
+  const surveying = createTask(EVERY_TEN_SECONDS, () => void surveyor.run(), { logger });
 
   /** One at a time. All who call during a tick share the next one. */
   function tick(): Promise<void> {
     queued ??= last.then(() => {
       queued = undefined;
-      return round().catch((error) => log.warn(`could not look after runs: ${explain(error)}`));
+      return round().catch(warn("look after runs"));
     });
     last = queued;
     return last;
@@ -55,10 +75,13 @@ export function createWorker(context: Context): Worker {
     // A renewal that fails ends its shift, which reports it.
     await Promise.allSettled([...shifts.values()].map(({ holding }) => holding.renew()));
     await giveBackDropped();
+    // Before the runs, so that a group's failure halts it before another of its runs is taken up.
+    if (only === undefined) await tendTickets(context);
     for (const run of await unattendedRuns(database)) {
       if (shifts.has(run.id) || (only ?? run.id) !== run.id) continue;
       await attend(run).catch((error) => log.warn({ run: run.id }, `could not take up the run: ${explain(error)}`));
     }
+    void pager.run();
   }
 
   async function giveBackDropped(): Promise<void> {
@@ -69,11 +92,9 @@ export function createWorker(context: Context): Worker {
   }
 
   async function attend(run: Run): Promise<void> {
-    if (run.state === "needs-approval") return void (await expireIfDue(context, run));
-    if (run.state === "waiting") {
-      if (!context.windowOf(run.cluster).open) return;
-      await moveRun(context, run.id, async (now) => (now.state === "waiting" ? proceed(now.course, true) : undefined));
-    }
+    const due = dueMove(context, run);
+    if (due) await moveRun(context, run.id, async (now) => dueMove(context, now));
+    if (!WORKED_ON.includes((due ?? run).state)) return;
     const lease = await database.transaction(async (tx) => {
       const claimed = await claimLease(tx, run.id);
       if (!claimed?.lapsed) return claimed;
@@ -110,25 +131,34 @@ export function createWorker(context: Context): Worker {
   async function idle(): Promise<void> {
     const awaited = last;
     await Promise.all([awaited, ...[...shifts.values()].map(({ over }) => over)]);
+    await pager.over();
     if (shifts.size || last !== awaited) await idle();
   }
 
   return {
     tick,
+    survey: surveyor.run,
     idle,
     wake,
     start(onlyRun) {
       only = onlyRun;
       phase = "started";
-      task.start();
+      ticking.start();
       wake();
+      if (only !== undefined) return;
+      surveying.start();
+      void surveyor.run();
     },
     async stop() {
       phase = "stopped";
-      await task.destroy();
+      if (only === undefined) stopping.abort();
+      await Promise.all([ticking.destroy(), surveying.destroy()]);
       for (const { holding } of shifts.values()) holding.letGo();
       await idle();
-      await giveBackDropped().catch((error) => log.warn(`could not give leases back: ${explain(error)}`));
+      await giveBackDropped().catch(warn("give leases back"));
+      // A command ends as soon as its run has failed, and there may be no bot to page for it.
+      if (only !== undefined && !stopping.signal.aborted) await pager.run();
+      stopping.abort();
     },
   };
 }

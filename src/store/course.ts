@@ -21,6 +21,16 @@ const legSchema = z.object({
   confirmedOff: z.array(z.string()).optional(),
   /** Stands for the losses of a rollback that were accepted. */
   receipt: z.string().optional(),
+  /** The stretch that was not begun for want of time, and how much of a window it needs. */
+  short: z.object({ stepId: z.string(), what: z.string(), needsMs: z.number() }).optional(),
+  /** An approver has let stretches begin that no window can hold. */
+  overruns: z.boolean().optional(),
+  /** What Resume would say yes to: a step that asked, or with no step, to overrun. */
+  decision: z.object({ question: z.string(), stepId: z.string().optional() }).optional(),
+  /** The steps that an approver has let go ahead. */
+  granted: z.array(z.string()).optional(),
+  /** The opening that the last reminder was for. */
+  remindedOf: z.number().optional(),
 });
 
 /** One of a run's plans, and how it stands. */
@@ -32,6 +42,7 @@ const askingSchema = z.object({
   why: z.string().optional(),
   loses: z.array(z.string()),
   expiresAt: z.number(),
+  nudged: z.boolean().optional(),
   /** Where a refusal leaves the run. Left out: the run ends. */
   otherwise: runStateSchema.optional(),
 });
@@ -50,9 +61,11 @@ export const courseSchema = z.object({
   occasion: occasionSchema.optional(),
   /** The failed attempts that a person has said to go on from. */
   forgiven: z.array(z.string()).optional(),
+  /** `window` stands for a freeze as well. */
   stop: z.enum(["pause", "cancel", "window"]).optional(),
   /** Whoever last set the run going broke the glass and chose to ignore the windows. */
   now: z.boolean().optional(),
+  group: z.object({ ticketId: z.number(), name: z.string() }).optional(),
   /** The state that follows `releasing`. */
   ending: z.enum(["cancelled", "abandoned", "rejected", "expired"]).optional(),
 });

@@ -18,8 +18,8 @@ export const personSchema = z.object({
 
 export type Person = z.infer<typeof personSchema>;
 
-const eventSchema = z.object({
-  /** Rises within a run, in commit order. */
+export const eventSchema = z.object({
+  /** Rises within a run or a ticket, in commit order. */
   id: z.coerce.number(),
   at: z.date().transform(Number),
   kind: z.enum([
@@ -65,25 +65,46 @@ const eventSchema = z.object({
 });
 
 export type RunEvent = z.infer<typeof eventSchema>;
-export type NewEvent = Pick<RunEvent, "kind"> & Partial<Pick<RunEvent, "by" | "text">> & { failure?: Failure };
-
-/** The caller holds the run's row, which keeps a run's events in commit order. */
-export async function appendEvent(tx: Queryable, run: { id: number; serial: number }, at: number, event: NewEvent) {
-  const { kind, by, text = "", failure } = event;
-  await tx.query(
-    `INSERT INTO events (run_id, serial, at, kind, person, text, failure, log)
-     VALUES ($1, $2, $3, $4, $5, $6, $7::jsonb - 'log', $7::jsonb ->> 'log')`,
-    [run.id, run.serial, new Date(at), kind, by && safeJson(by), safeText(text), failure && safeJson(failure)],
-  );
+export interface NewEvent extends Pick<RunEvent, "kind">, Partial<Pick<RunEvent, "by" | "text">> {
+  failure?: Failure;
+  /** The person's own words, which `text` may repeat. */
+  reason?: string;
+  overrode?: "blockers" | "freeze";
 }
 
-export async function eventsOf(db: Queryable, runId: number): Promise<RunEvent[]> {
-  const { rows } = await db.query(
-    "SELECT id, at, kind, serial, person AS by, text FROM events WHERE run_id = $1 ORDER BY id",
-    [runId],
+export type Subject = { kind: "run"; id: number; serial: number } | { kind: "ticket"; id: number };
+
+/** Returns the event's id. The caller holds the subject's row, which keeps its events in commit order. */
+export async function appendEvent(
+  tx: Queryable,
+  subject: Subject,
+  at: number,
+  event: NewEvent & { planHash?: string; configHash?: string },
+): Promise<number> {
+  const { kind, by, text = "", failure, reason = "", overrode, planHash, configHash } = event;
+  const owner = subject.kind === "run" ? [subject.id, null, subject.serial] : [null, subject.id, 0];
+  const said = [by && safeJson(by), safeText(text), safeText(reason), failure && safeJson(failure)];
+  const { rows } = await tx.query(
+    `INSERT INTO events
+       (run_id, ticket_id, serial, at, kind, person, text, reason, failure, log, overrode, plan_hash, config_hash)
+     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9::jsonb - 'log', $9::jsonb ->> 'log', $10, $11, $12) RETURNING id`,
+    [...owner, new Date(at), kind, ...said, overrode, planHash, configHash],
   );
-  return z.array(eventSchema).parse(rows);
+  return eventSchema.pick({ id: true }).parse(rows[0]).id;
 }
+
+const eventsBy =
+  (column: "run_id" | "ticket_id") =>
+  async (db: Queryable, id: number): Promise<RunEvent[]> => {
+    const { rows } = await db.query(
+      `SELECT id, at, kind, serial, person AS by, text FROM events WHERE ${column} = $1 ORDER BY id`,
+      [id],
+    );
+    return z.array(eventSchema).parse(rows);
+  };
+
+export const eventsOf = eventsBy("run_id");
+export const ticketEventsOf = eventsBy("ticket_id");
 
 const failureRow = eventSchema.pick({ id: true, at: true, serial: true }).extend({
   failure: failureSchema.omit({ log: true }),

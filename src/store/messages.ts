@@ -5,24 +5,29 @@ export const CARD = "card";
 
 const optional = z.string().nullable();
 const rowSchema = z.object({ key: z.string(), ts: optional, shown: optional, gist: optional });
-const backlogSchema = z.object({ runId: z.number(), change: z.string() });
+const backlogSchema = z.object({ runId: z.number(), change: z.string(), ticket: z.boolean() });
 const cardSchema = z.object({ runId: z.number(), channel: z.string(), ts: z.string() });
 
 /** With no `ts`, a post whose outcome is unknown. With no `shown`, a message whose text is in doubt. */
 export type MessageRow = z.infer<typeof rowSchema>;
+/** Here and below, `runId` may be a ticket's id. */
 export type Backlog = z.infer<typeof backlogSchema>;
 export type Card = z.infer<typeof cardSchema>;
 
-const CARDS = `SELECT run_id AS "runId", channel, ts FROM slack_messages JOIN runs ON runs.id = run_id
+const CARDS = `SELECT run_id AS "runId", channel, ts FROM slack_messages JOIN (
+    SELECT id, channel, live FROM runs UNION ALL SELECT id, channel, state = 'needs-approval' FROM tickets
+  ) AS subjects ON subjects.id = run_id
   WHERE slack_messages.key = '${CARD}' AND ts IS NOT NULL`;
 
 export async function backlog(db: Queryable): Promise<Backlog[]> {
-  const { rows } = await db.query(`SELECT run_id AS "runId", change::text FROM slack_backlog ORDER BY run_id`);
+  const { rows } =
+    await db.query(`SELECT run_id AS "runId", change::text, EXISTS (SELECT 1 FROM tickets WHERE id = run_id) AS ticket
+     FROM slack_backlog ORDER BY run_id`);
   return z.array(backlogSchema).parse(rows);
 }
 
 /** Takes the run off the backlog, unless it has changed again or is changing now. */
-export async function caughtUp(db: Queryable, { runId, change }: Backlog): Promise<void> {
+export async function caughtUp(db: Queryable, { runId, change }: Omit<Backlog, "ticket">): Promise<void> {
   await db.query(
     `DELETE FROM slack_backlog WHERE run_id IN
       (SELECT run_id FROM slack_backlog WHERE run_id = $1 AND change = $2 FOR UPDATE SKIP LOCKED)`,

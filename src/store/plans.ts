@@ -45,16 +45,37 @@ export async function addPlan(
   return { purpose: plan.purpose, serial, ...z.object({ revision: z.number() }).parse(rows[0]) };
 }
 
+export async function addTicketPlan(tx: Queryable, ticketId: number, cluster: string, { plan, findings }: Inspection) {
+  await tx.query("INSERT INTO ticket_plans (ticket_id, cluster, plan, findings) VALUES ($1, $2, $3, $4)", [
+    ticketId,
+    cluster,
+    exactJson(plan),
+    safeJson(findings),
+  ]);
+}
+
 const planRow = z.object({ plan: planSchema, findings: z.array(findingSchema) });
+
+function inspectionIn(row: unknown, owner: string): Inspection {
+  const parsed = planRow.safeParse(row);
+  if (parsed.success) return parsed.data;
+  throw new UpkeelError("unreadable-plan", `${owner} has a plan in a format that this upkeel cannot read.`, {
+    fix: "Use the version of upkeel that made it, or a later one.",
+  });
+}
 
 export async function readPlan(db: Queryable, runId: number, { serial, revision }: Leg): Promise<Inspection> {
   const { rows } = await db.query(
     "SELECT plan, findings FROM plans WHERE run_id = $1 AND serial = $2 AND revision = $3",
     [runId, serial, revision],
   );
-  const parsed = planRow.safeParse(rows[0]);
-  if (parsed.success) return parsed.data;
-  throw new UpkeelError("unreadable-plan", `Run ${runId} has a plan in a format that this upkeel cannot read.`, {
-    fix: "Use the version of upkeel that made it, or a later one.",
-  });
+  return inspectionIn(rows[0], `Run ${runId}`);
+}
+
+export async function readTicketPlan(db: Queryable, ticketId: number, cluster: string): Promise<Inspection> {
+  const { rows } = await db.query("SELECT plan, findings FROM ticket_plans WHERE ticket_id = $1 AND cluster = $2", [
+    ticketId,
+    cluster,
+  ]);
+  return inspectionIn(rows[0], `Request ${ticketId}`);
 }

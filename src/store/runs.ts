@@ -6,10 +6,11 @@ import type { Queryable } from "./database.ts";
 import { personSchema } from "./events.ts";
 import { runStateSchema } from "./run-state.ts";
 import { safeJson, safeText } from "./safe.ts";
+import { exceptionSchema, exceptionsSql } from "./tickets.ts";
 
 export const RUN_COLUMNS = `id, key, cluster, channel, from_version AS "from", to_version AS "to", requester, reason,
   requested_at AS "requestedAt", finished_at AS "finishedAt", state, course, turn, revision,
-  changed_cluster AS "changedCluster", superseded`;
+  changed_cluster AS "changedCluster", superseded, ${exceptionsSql("runs.cluster")} AS exceptions`;
 
 const runSchema = z.object({
   id: z.number(),
@@ -31,10 +32,15 @@ const runSchema = z.object({
   revision: z.number(),
   changedCluster: z.boolean(),
   superseded: z.boolean(),
+  /** Its cluster's one-off windows and freezes when it was read. */
+  exceptions: z.array(exceptionSchema),
 });
 
 export type Run = z.infer<typeof runSchema>;
-export type NewRun = Omit<Run, "id" | "finishedAt" | "turn" | "revision" | "changedCluster" | "superseded">;
+export type NewRun = Omit<
+  Run,
+  "id" | "finishedAt" | "turn" | "revision" | "changedCluster" | "superseded" | "exceptions"
+>;
 
 export const parseRuns = ({ rows }: { rows: unknown[] }): Run[] => z.array(runSchema).parse(rows);
 
@@ -92,6 +98,15 @@ export async function markChanged(tx: Queryable, run: Pick<Run, "id" | "cluster"
   await tx.query("UPDATE runs SET changed_cluster = true WHERE id = $1", [run.id]);
 }
 
+/** Has the runs that hold these clusters shown again, and returns their ids. */
+export async function touchHolders(tx: Queryable, clusters: readonly string[]): Promise<number[]> {
+  const { rows } = await tx.query(
+    "UPDATE runs SET revision = revision + 1 WHERE cluster = ANY ($1) AND live RETURNING id",
+    [clusters],
+  );
+  return rows.map((row) => runSchema.pick({ id: true }).parse(row).id);
+}
+
 function existing([run]: Run[], id: number): Run {
   if (!run) throw new UpkeelError("unknown-run", `There is no run ${id}.`);
   return run;
@@ -109,6 +124,28 @@ export const holderOf = async (db: Queryable, cluster: string): Promise<Run | un
 
 export const lastChangeOf = async (db: Queryable, cluster: string): Promise<Run | undefined> =>
   (await select(db, "WHERE cluster = $1 AND changed_cluster ORDER BY id DESC LIMIT 1", [cluster]))[0];
+
+/** Oldest first. */
+export const changesOf = (db: Queryable, cluster: string): Promise<Run[]> =>
+  select(db, "WHERE cluster = $1 AND changed_cluster ORDER BY id", [cluster]);
+
+/** These runs, and whether each has ever failed. */
+export async function runsWithFailures(
+  db: Queryable,
+  ids: readonly number[],
+): Promise<{ run: Run; failed: boolean }[]> {
+  const { rows } = await db.query(
+    `SELECT ${RUN_COLUMNS}, EXISTS (SELECT 1 FROM events WHERE run_id = runs.id AND kind = 'failed') AS failed
+     FROM runs WHERE id = ANY ($1) ORDER BY id`,
+    [ids],
+  );
+  return z
+    .array(runSchema.extend({ failed: z.boolean() }))
+    .parse(rows)
+    .map(({ failed, ...run }) => ({ run, failed }));
+}
+
+export const liveRuns = (db: Queryable): Promise<Run[]> => select(db, "WHERE live");
 
 export const runsOf = (db: Queryable, cluster: string, limit: number): Promise<Run[]> =>
   select(db, "WHERE cluster = $1 ORDER BY id DESC LIMIT $2", [cluster, limit]);

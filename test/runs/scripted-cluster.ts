@@ -61,6 +61,8 @@ export function scriptedCluster(clock) {
     epochs: [] as number[],
     open: 0,
     findings: [],
+    /** By name: `version`, `newestPatch`, `findings`, changes to its `plan`, or an `error` from its overview. */
+    clusters: {},
     dryStartFindings: [],
     /** Awaited by every inspection. */
     inspection: Promise.resolve(),
@@ -98,7 +100,8 @@ export function scriptedCluster(clock) {
     script.gates.delete(id);
     gate?.reached(work);
     if (gate) await Promise.race([gate.passed, once(work.abort, "abort")]);
-    if (script.failing.has(id)) throw new Error(script.message);
+    if (script.failing.has(id) || script.failing.has(`${work.plan.cluster.name}: ${id}`))
+      throw new Error(script.message);
     if (id === "release") remark("w1 stays cordoned.");
   }
 
@@ -133,14 +136,18 @@ export function scriptedCluster(clock) {
     let closed = false;
     script.open++;
     return {
-      overview: async () => ({
-        version: "v1.29.4",
-        nodes: ["w1", "w2"].map((node) => ({ name: node, version: "v1.29.4", ready: node === "w1", cordoned: false })),
-      }),
+      async overview() {
+        const { version = "v1.29.4", newestPatch, error } = script.clusters[name] ?? {};
+        if (error) throw error;
+        const nodes = ["w1", "w2"].map((node) => ({ name: node, version, ready: node === "w1", cordoned: false }));
+        return { version, newestPatch, distribution: "scripted", nodes };
+      },
       async inspect({ minor }) {
         await script.inspection;
         if (minor < 30) throw new UpkeelError("downgrade", "That is a downgrade.", { fix: "Choose a later one." });
-        return withFindings(planFor(name), script.findings);
+        const { version, plan, findings = script.findings } = script.clusters[name] ?? {};
+        if (version === "v1.30.3") throw new UpkeelError("up-to-date", `${name} is already on v1.30.3.`);
+        return withFindings({ ...planFor(name), ...plan }, findings);
       },
       dryStart: async () => withFindings(planFor(name), [...script.dryStartFindings, ...script.findings]),
       async review({ plan }, occasion) {

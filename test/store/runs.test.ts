@@ -65,7 +65,7 @@ it("keeps events, plans and approvals from being changed", async () => {
   const { db, run } = await withRun();
   const first = await addPlan(db, run.id, 0, { plan: planFor("prod"), findings: [] });
   await addPlan(db, run.id, 0, { plan: { ...planFor("prod"), to: "v1.31.0" }, findings: [] });
-  await appendEvent(db, { id: run.id, serial: 0 }, 0, { kind: "requested" });
+  await appendEvent(db, { kind: "run", id: run.id, serial: 0 }, 0, { kind: "requested" });
   await addApproval(db, run.id, 0, { round: 1, person, serial: 0, planHash: "h", decisive: true });
   for (const table of ["events", "plans", "approvals"]) {
     for (const change of [`UPDATE ${table} SET serial = 9`, `DELETE FROM ${table}`, `TRUNCATE ${table}`]) {
@@ -89,7 +89,7 @@ it("stores any text, less its secrets", async () => {
     state: "",
     log: text,
   };
-  await appendEvent(db, { id: run.id, serial: 0 }, 0, {
+  await appendEvent(db, { kind: "run", id: run.id, serial: 0 }, 0, {
     kind: "failed",
     text,
     failure,
