@@ -1,4 +1,7 @@
 import { runChecks } from "../../checks/check.ts";
+import type { ClusterConfig } from "../../config/config.ts";
+import type { Access } from "../../hosts/access.ts";
+import type { Clock } from "../../runtime/clock.ts";
 import { isOlder, oldest } from "../../facts/version.ts";
 import type { Host } from "../../hosts/host.ts";
 import { layoutOf } from "../../hosts/layout.ts";
@@ -7,21 +10,19 @@ import type { Execution } from "../../planning/progress.ts";
 import { recordsIn, upgradeIn } from "../../planning/progress.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
 import { listed } from "../../runtime/words.ts";
-import type { OpenDriver, Proposal } from "../driver.ts";
+import type { Driver, OpenDriver, Proposal } from "../driver.ts";
 import { controlPlanesOf } from "../rollout/basis.ts";
 import { cleanUpPlan, cleanUpRoute } from "../rollout/clean-up.ts";
 import { askAnyHost, reachOf } from "../rollout/reach.ts";
 import { surveyScene } from "../rollout/scene.ts";
 import { rehearsalOf } from "../rollout/stages.ts";
+import { reachedIn } from "../rollout/subject.ts";
 import { type Basis, basisOf, basisSchema } from "./basis.ts";
-import { KUBEADM_CHECKS } from "./checks/all.ts";
-import { reachedIn } from "./checks/subject.ts";
 import { gatherFacts, type KubeadmFacts } from "./facts.ts";
 import { apiLogin } from "./node/machine.ts";
 import { lastRun, remains } from "./node/remains.ts";
 import { HOLD } from "./node/restore.ts";
 import { stagingStage, upgradePlan } from "./plan.ts";
-import { basisFor } from "./propose.ts";
 import { hasChanged, revisedBasis } from "./revise.ts";
 import { restoreRoute } from "./rollback/restore.ts";
 import { revertRoute } from "./rollback/revert.ts";
@@ -32,6 +33,7 @@ import type { Kit } from "./steps/kit.ts";
 import { rollbackHandlers } from "./steps/rollback.ts";
 import { stagingHandlers } from "./steps/staging.ts";
 import { upgradeHandlers } from "./steps/upgrade.ts";
+import { plainKubeadm, type Variant } from "./variant.ts";
 
 function release(history: readonly Execution[]): Plan {
   const basis = basisOf(upgradeIn(history).plan);
@@ -43,13 +45,14 @@ function release(history: readonly Execution[]): Plan {
   return cleanUpPlan(basis, history, "release", held.length ? left : undefined);
 }
 
-export const openKubeadm: OpenDriver = (config, access, clock) => {
+export function kubeadmDriver(variant: Variant, config: ClusterConfig, access: Access, clock: Clock): Driver {
   const reach = reachOf(config, access, apiLogin);
   const { api } = reach;
   const hosts = (plan: Plan): Map<string, Host> => reach.hosts(basisOf(plan).nodes, controlPlanesOf(basisOf(plan)));
 
-  async function proposal(facts: KubeadmFacts, basis: Basis, staged: boolean): Promise<Proposal> {
-    const plan = upgradePlan(basis);
+  async function proposal(facts: KubeadmFacts, outline: Basis, staged: boolean): Promise<Proposal> {
+    const basis = await variant.complete(outline, facts);
+    const plan = variant.amend(upgradePlan(basis));
     const reached = reachedIn(facts, basis, hosts(plan));
     const behind = oldest([facts.configured, ...reached.flatMap(({ machine }) => machine.images)]);
     const hops = plan.hops.filter((hop) => !staged || isOlder(behind, hop));
@@ -57,7 +60,7 @@ export const openKubeadm: OpenDriver = (config, access, clock) => {
     return {
       plan,
       facts,
-      findings: runChecks(KUBEADM_CHECKS, {
+      findings: runChecks(variant.checks, {
         facts,
         basis,
         hops,
@@ -78,13 +81,13 @@ export const openKubeadm: OpenDriver = (config, access, clock) => {
 
     async propose(version) {
       const facts = await gatherFacts(config, access, api);
-      return proposal(facts, await basisFor(config, access.releases, facts, version), false);
+      return proposal(facts, await variant.basisFor(facts, version), false);
     },
 
     async revise(upgrade, occasion) {
       hosts(upgrade.plan);
       const facts = await gatherFacts(config, access, api);
-      return proposal(facts, await revisedBasis(config, access.releases, facts, upgrade, occasion), true);
+      return proposal(facts, revisedBasis(config, facts, upgrade, occasion), true);
     },
 
     async rollbacks(key, history, confirmedOff) {
@@ -93,10 +96,14 @@ export const openKubeadm: OpenDriver = (config, access, clock) => {
       if (!basis.recovered && !hasChanged(upgrade)) return [cleanUpRoute(basis, history)];
       const scene = await surveyScene({ key, basis, history, confirmedOff, hosts: hosts(upgrade.plan) }, api, remains);
       const restore = await restoreRoute(scene, history.length);
-      return [revertRoute(scene, history.length), ...(restore ? [restore] : [])];
+      return [revertRoute(scene, history.length), ...(restore ? [restore] : [])].map((route) =>
+ route.plan ? { ...route, plan: variant.amend(route.plan) } : route);
     },
 
-    rehearsal: (plan) => rehearsalOf(basisOf(plan), stagingStage(basisOf(plan))),
+    rehearsal(plan) {
+      const { staging, cleanUp } = rehearsalOf(basisOf(plan), stagingStage(basisOf(plan)));
+      return { staging: variant.amend(staging), cleanUp };
+    },
 
     release,
 
@@ -114,6 +121,7 @@ export const openKubeadm: OpenDriver = (config, access, clock) => {
         site,
         basis,
         layout: layoutOf(site.key),
+        jobs: variant.jobs,
         releases: access.releases,
         etcdHosts: config.etcdHosts.map((address) => access.host(address)),
         node({ step }) {
@@ -129,7 +137,11 @@ export const openKubeadm: OpenDriver = (config, access, clock) => {
         ...upgradeHandlers(kit),
         ...gateHandlers(kit),
         ...rollbackHandlers(kit),
+        ...variant.handlers(kit),
       };
     },
   };
-};
+}
+
+export const openKubeadm: OpenDriver = (config, access, clock) =>
+  kubeadmDriver(plainKubeadm(config, access), config, access, clock);

@@ -2,10 +2,18 @@ import { X509Certificate } from "node:crypto";
 import type { Check } from "../../../checks/check.ts";
 import { finding } from "../../../checks/finding.ts";
 import { HOUR } from "../../../runtime/clock.ts";
+import { readEach } from "../../rollout/subject.ts";
 import { certificates as read } from "../node/condition.ts";
-import { readEach, type Subject } from "./subject.ts";
+import type { Subject } from "./subject.ts";
 
 const DAY = 24 * HOUR;
+
+/** A certificate with more than this left would be shortened by a renewal. */
+export const LONG_LIVED = 400 * DAY;
+
+/** Whether kubeadm renews the certificate at this path, unless it is a CA's. */
+export const isManaged = (path: string): boolean =>
+  path.startsWith("/etc/kubernetes/pki/") && /apiserver|front-proxy-client|etcd\//.test(path);
 
 export const certificates: Check<Subject> = {
   about: "certificates",
@@ -21,9 +29,9 @@ export const certificates: Check<Subject> = {
         const name = `${path.replace(/^\/etc\/kubernetes\/pki\//, "").replace(/^\/.*\//, "")} on ${node.name}`;
         const isRenewed =
           hops.length > 0 &&
+          !node.keepsCertificates &&
           !ca &&
-          path.startsWith("/etc/kubernetes/pki/") &&
-          /apiserver|front-proxy-client|etcd\//.test(path);
+          isManaged(path);
         const until = new Date(validTo);
         return {
           name,
@@ -37,7 +45,7 @@ export const certificates: Check<Subject> = {
     const all = answers.flatMap(({ answer }) => answer);
     const longLived = all.filter(
       ({ isRenewed, left }) =>
-        isRenewed && left > 400 * DAY && !facts.configuration.includes("certificateValidityPeriod"),
+        isRenewed && left > LONG_LIVED && !facts.configuration.includes("certificateValidityPeriod"),
     );
     return [
       ...finding(

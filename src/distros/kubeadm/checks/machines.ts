@@ -3,9 +3,10 @@ import type { Check } from "../../../checks/check.ts";
 import { finding } from "../../../checks/finding.ts";
 import { minorOf } from "../../../facts/version.ts";
 import { formatDuration, MINUTE, SECOND } from "../../../runtime/clock.ts";
+import { namesOf, readEach } from "../../rollout/subject.ts";
 import { condition } from "../node/condition.ts";
 import { configToCome } from "../own-settings.ts";
-import { namesOf, type Reached, readEach, type Subject } from "./subject.ts";
+import type { Reached, Subject } from "./subject.ts";
 
 const MB = 1024;
 

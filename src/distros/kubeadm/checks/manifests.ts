@@ -4,8 +4,9 @@ import { z } from "zod";
 import type { Check } from "../../../checks/check.ts";
 import { finding } from "../../../checks/finding.ts";
 import { isOlder, minorOf } from "../../../facts/version.ts";
+import { readEach } from "../../rollout/subject.ts";
 import { manifestsBesideKubeadms } from "../node/generate.ts";
-import { readEach, type Subject } from "./subject.ts";
+import type { Subject } from "./subject.ts";
 
 const staticPod = z.object({
   metadata: z.object({ name: z.string() }),

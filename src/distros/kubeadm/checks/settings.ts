@@ -2,8 +2,9 @@ import type { Check } from "../../../checks/check.ts";
 import { finding } from "../../../checks/finding.ts";
 import { imageVersion, minorOf } from "../../../facts/version.ts";
 import { listed } from "../../../runtime/words.ts";
+import { namesOf } from "../../rollout/subject.ts";
 import { ownSettings } from "../own-settings.ts";
-import { namesOf, type Subject } from "./subject.ts";
+import type { Subject } from "./subject.ts";
 
 /** The plugins that kubeadm's migration library knows: https://github.com/coredns/corefile-migration */
 const MIGRATED =

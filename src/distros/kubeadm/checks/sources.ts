@@ -4,9 +4,10 @@ import { diagnose } from "../../../diagnosis/diagnose.ts";
 import { redact } from "../../../runtime/redact.ts";
 import { listed } from "../../../runtime/words.ts";
 import { needs } from "../../rollout/basis.ts";
+import { namesOf, readEach } from "../../rollout/subject.ts";
 import { imageAnswers, repository } from "../node/condition.ts";
 import { COMPONENTS } from "../node/generate.ts";
-import { namesOf, readEach, type Subject } from "./subject.ts";
+import type { Subject } from "./subject.ts";
 
 /** Where nodes get things from. These only warn: a probe is not a pull, and staging settles it before anything changes. */
 

@@ -3,8 +3,9 @@ import type { Handlers, StepContext } from "../../../engine/handler.ts";
 import type { Host } from "../../../hosts/host.ts";
 import { damage } from "../../../hosts/sealed.ts";
 import { findSystemConfig } from "../../../kube/system.ts";
-import { MINUTE, SECOND } from "../../../runtime/clock.ts";
+import { MINUTE } from "../../../runtime/clock.ts";
 import { NotYet } from "../../../runtime/wait.ts";
+import { copySnapshot } from "../../../steps/copy-snapshot.ts";
 import { jobAction } from "../../../steps/job.ts";
 import { backUp, type Extras, type Patches } from "../node/backup.ts";
 import { etcdHealth, SNAPSHOT_FILES, snapshotEtcd } from "../node/etcd.ts";
@@ -55,20 +56,6 @@ export function backupHandlers(kit: Kit): Handlers {
       fault: snapshotDamage,
     }),
 
-    "copy-snapshot": {
-      async observe(context) {
-        const wrong = await snapshotDamage(site.host(context.step.target), context);
-        return wrong === undefined ? "done" : new NotYet(wrong);
-      },
-      apply: (context) =>
-        context.wait({ what: "the snapshot to be copied", timeoutMs, everyMs: SECOND }, async () => {
-          const from = site.host(z.string().parse(context.step.params.from));
-          for (const file of SNAPSHOT_FILES) {
-            const path = `${layout.snapshot(nameOf(context))}/${file}`;
-            await site.guard();
-            await from.copy(path, site.host(context.step.target), path);
-          }
-        }),
-    },
+    "copy-snapshot": copySnapshot(site, SNAPSHOT_FILES),
   };
 }
