@@ -15,6 +15,8 @@ export interface StepContext {
   wait<T>(wait: Wait, probe: Probe<T>): Promise<T>;
   /** Stores the step's output at once, so that it outlives a crash. */
   keep(output: Json): Promise<void>;
+  /** What the step had stored when it began: before a crash, a stop or a retry. */
+  kept: Json | undefined;
   /** Leaves a remark on the finished step. */
   remark(text: string): void;
   /** The latest output of a step of this kind on this target. */
@@ -29,6 +31,8 @@ export interface Action {
   observe(context: StepContext): Promise<"done" | NotYet>;
   /** Joins the change if it is already under way. */
   apply(context: StepContext): Promise<void>;
+  /** How long an unknown outcome is waited out, where that is longer than usual. */
+  patienceMs?: number;
 }
 
 /** A step that watches the cluster until something holds. */

@@ -29,9 +29,13 @@ const REPORT_EVERY = 3 * SECOND;
 /** Long enough for a node to reboot. */
 export const PATIENCE = 5 * MINUTE;
 
-async function act(action: Action, context: StepContext): Promise<void> {
+export async function act(action: Action, context: StepContext): Promise<void> {
   const { target, title, optional } = context.step;
-  const wait = { what: `an answer about ${target}`, timeoutMs: optional ? 20 * SECOND : PATIENCE, everyMs: SECOND };
+  const wait = {
+    what: `an answer about ${target}`,
+    timeoutMs: optional ? 20 * SECOND : (action.patienceMs ?? PATIENCE),
+    everyMs: SECOND,
+  };
   const observe = (): Promise<string | undefined> =>
     context.wait(wait, async () => {
       const seen = await action.observe(context);
@@ -97,6 +101,7 @@ export async function runStep(step: Step, bench: Bench): Promise<StepResult> {
       stop: bench.stop,
       wait,
       keep: (output) => update({ output }),
+      kept: before?.output,
       remark: (text) => {
         remark = text;
       },

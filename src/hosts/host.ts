@@ -35,6 +35,14 @@ export type JobStatus =
   | { state: "running" | "lost"; attempt: number; output: string }
   | { state: "exited"; attempt: number; output: string; code: number };
 
+export interface Exit {
+  code: number;
+  output: string;
+}
+
+/** The status of a command that was ended at its deadline, as coreutils' `timeout` has it. */
+export const TIMED_OUT = 124;
+
 export interface Turn {
   attempt: number;
   epoch: number;

@@ -11,13 +11,20 @@ import { stepsOf } from "../planning/plan.ts";
 import { isDone } from "../planning/progress.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { hasCode } from "../runtime/errors.ts";
+import type { HookSetting } from "../steps/hooks/handlers.ts";
 import { lockedBy } from "../steps/lock.ts";
 import { sharedHandlers } from "../steps/shared.ts";
 import { guardedApi, type Site } from "../steps/site.ts";
 import type { Outcome, Work } from "./cluster.ts";
 import { explainFailure } from "./failure.ts";
 
-export async function carryOut(driver: Driver, work: Work, clock: Clock): Promise<Outcome> {
+export interface Workshop {
+  driver: Driver;
+  hooks: HookSetting;
+  clock: Clock;
+}
+
+export async function carryOut({ driver, hooks, clock }: Workshop, work: Work): Promise<Outcome> {
   const { plan, progress, key, epoch } = work;
   const { api } = driver;
   const hosts = driver.hosts(plan);
@@ -69,7 +76,7 @@ export async function carryOut(driver: Driver, work: Work, clock: Clock): Promis
           return found;
         };
         const site: Site = { key, epoch, api: guardedApi(api, guard), host, probes, guard, fence };
-        return { ...sharedHandlers(site), ...driver.handlers(site, plan) };
+        return { ...sharedHandlers(site, hooks), ...driver.handlers(site, plan) };
       },
       workersOut: async () =>
         (await listNodes(api)).filter((node) => !node.controlPlane && isOut(node)).map(({ name }) => name),

@@ -22,7 +22,7 @@ const MOST_LOG = 256_000;
 const LEAD = 15 * SECOND;
 
 /** These fail for reasons that the API or their own output tells, and a node's journals would only add noise. */
-const OF_THE_API = ["drain", "uncordon", "gate-workloads", "gate-storage", "dry-start"];
+const OF_THE_API = ["drain", "uncordon", "gate-workloads", "gate-storage", "dry-start", "hook", "gate-hook"];
 
 /** A Node's status lags behind a kubelet that has died, so what the node itself says comes first. */
 function describeState(

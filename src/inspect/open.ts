@@ -15,7 +15,9 @@ import { upgradeIn } from "../planning/progress.ts";
 import type { Rollback } from "../planning/rollback.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { isTransient, UpkeelError } from "../runtime/errors.ts";
+import { hooksLeft } from "../steps/hooks/planned.ts";
 import { assess, reviewOf } from "./assess.ts";
+import type { Workshop } from "./carry-out.ts";
 import { carryOut } from "./carry-out.ts";
 import type { Inspection, OpenCluster } from "./cluster.ts";
 import { overviewOf } from "./overview.ts";
@@ -25,6 +27,8 @@ export interface Surroundings {
   openAccess: OpenAccess;
   clock: Clock;
   whereabouts: Whereabouts;
+  /** For hooks that run on the bot. */
+  env?: NodeJS.ProcessEnv;
 }
 
 /** A config that now points at another cluster must not have this run's plans carried out there. */
@@ -60,7 +64,7 @@ function withLosses(
 }
 
 export const clustersThrough =
-  ({ openAccess, clock, whereabouts }: Surroundings): OpenCluster =>
+  ({ openAccess, clock, whereabouts, env = {} }: Surroundings): OpenCluster =>
   (config) => {
     const access = openAccess(config);
     const drivers = new Map<string, Driver>();
@@ -73,6 +77,11 @@ export const clustersThrough =
 
     /** A plan remembers its distribution, so a run goes on while no node could be asked for it. */
     const driverOf = ({ cluster }: Plan): Driver => driverNamed(cluster.distribution);
+    const workshopFor = (plan: Plan): Workshop => ({
+      driver: driverOf(plan),
+      hooks: { hooks: config.hooks, env },
+      clock,
+    });
     const detected = async (): Promise<Driver> => driverNamed(await distributionOf(config, access));
 
     const residentsIn = async (api: KubeApi, facts: ClusterFacts): Promise<Residents> =>
@@ -96,7 +105,7 @@ export const clustersThrough =
 
       async dryStart(version, log) {
         const inspection = await inspect(version);
-        return rehearse(driverOf(inspection.plan), inspection, clock, log);
+        return rehearse(workshopFor(inspection.plan), inspection, log);
       },
 
       async review(upgrade, occasion) {
@@ -124,7 +133,10 @@ export const clustersThrough =
         const housed = residents
           ? isHoused(residents)
           : !!upgrade.housesUpkeel && !!(whereabouts.podName ?? whereabouts.databaseHost);
-        return routes.map((route) => withLosses(route, facts, upgrade, housed));
+        const owed = hooksLeft(upgradeIn(history));
+        return routes.map((route) =>
+          withLosses({ ...route, summary: [route.summary, ...owed].join(" ") }, facts, upgrade, housed),
+        );
       },
 
       release: (history) => driverOf(upgradeIn(history).plan).release(history),
@@ -134,7 +146,7 @@ export const clustersThrough =
         return { key, upgrade: { plan, progress: new Map() } };
       },
 
-      carryOut: (work) => carryOut(driverOf(work.plan), work, clock),
+      carryOut: (work) => carryOut(workshopFor(work.plan), work),
       close: () => access.close(),
     };
   };

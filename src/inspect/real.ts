@@ -10,5 +10,5 @@ export function clusterOpener({ clock, env }: { clock: Clock; env: NodeJS.Proces
     databaseHost: env.DATABASE_URL ? (database?.hostname ?? "") : undefined,
     databasePort: Number(database?.port),
   };
-  return clustersThrough({ clock, openAccess: sshAccess(env), whereabouts });
+  return clustersThrough({ clock, openAccess: sshAccess(env), whereabouts, env });
 }

@@ -2,12 +2,11 @@ import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
 import { notChecked } from "../checks/check.ts";
 import { blockersOf, bySeverity, type Finding } from "../checks/finding.ts";
-import type { Driver } from "../distros/driver.ts";
 import { UNFENCED } from "../hosts/host.ts";
 import type { Lane, Plan } from "../planning/plan.ts";
 import type { StepRecord } from "../planning/progress.ts";
-import type { Clock } from "../runtime/clock.ts";
 import type { Log } from "../runtime/log.ts";
+import type { Workshop } from "./carry-out.ts";
 import { carryOut } from "./carry-out.ts";
 import type { Failure, Inspection } from "./cluster.ts";
 
@@ -19,7 +18,7 @@ const blockerOf = ({ target, title, message, cause, evidence, fix }: Failure): F
 });
 
 /** Stages with no run, lock or database. Each node is tried to its own first failure, so that one pass finds them all. */
-export async function rehearse(driver: Driver, inspection: Inspection, clock: Clock, log: Log): Promise<Inspection> {
+export async function rehearse(workshop: Workshop, inspection: Inspection, log: Log): Promise<Inspection> {
   const skipped = blockersOf(inspection.findings).find(
     ({ id }) => id === "cluster-locked" || id === "node-unreachable" || id === "wrong-machine",
   );
@@ -51,18 +50,14 @@ export async function rehearse(driver: Driver, inspection: Inspection, clock: Cl
       };
       const limit = pLimit(stage.limit);
       const rehearseLane = async (lane: Lane): Promise<void> => {
-        const outcome = await carryOut(
-          driver,
-          { ...work, plan: { ...plan, stages: [{ ...stage, lanes: [lane] }] } },
-          clock,
-        );
+        const outcome = await carryOut(workshop, { ...work, plan: { ...plan, stages: [{ ...stage, lanes: [lane] }] } });
         if (outcome.result === "failed") found.push(blockerOf(outcome.failure));
       };
       await Promise.all(stage.lanes.map((lane) => limit(rehearseLane, lane)));
     }
   }
 
-  const { staging, cleanUp } = driver.rehearsal(inspection.plan);
+  const { staging, cleanUp } = workshop.driver.rehearsal(inspection.plan);
   await eachNodeOf(staging);
   await eachNodeOf(cleanUp);
   return { ...inspection, findings: bySeverity([...found, ...inspection.findings]) };

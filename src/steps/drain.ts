@@ -65,7 +65,7 @@ export const drain =
     async function evictAll(): Promise<undefined | NotYet> {
       // Before backing out too: writing the node makes a frozen predecessor's cordon, still on its way, conflict.
       await cordon(site, await nodeOf(site, context));
-      if (stop.aborted) throw new UpkeelError("stopped", "The run is stopping.");
+      if (stop.aborted && !step.committed) throw new UpkeelError("stopped", "The run is stopping.");
       const pods = await podsLeft();
       if (!pods.length) return undefined;
       const staying = pods.filter(({ terminating }) => !terminating);

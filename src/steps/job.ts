@@ -1,6 +1,7 @@
 import type { Action, StepContext } from "../engine/handler.ts";
 import { PATIENCE } from "../engine/step.ts";
-import type { Host, Job, JobName } from "../hosts/host.ts";
+import type { Exit, Host, Job, JobName } from "../hosts/host.ts";
+import { TIMED_OUT } from "../hosts/host.ts";
 import { formatDuration, SECOND } from "../runtime/clock.ts";
 import { UpkeelError } from "../runtime/errors.ts";
 import { NotYet, type Wait } from "../runtime/wait.ts";
@@ -8,6 +9,8 @@ import type { Site } from "./site.ts";
 
 export interface JobStep {
   timeoutMs: number;
+  /** It is not safe to run twice, so only a person starts it again after it was lost. */
+  once?: boolean;
   /** Sends the node what the job needs. Not called for a job that is under way. */
   prepare?(host: Host, context: StepContext): Promise<void>;
   /** What has to hold at the instant that it starts, however long ago a gate passed. */
@@ -20,12 +23,24 @@ export interface JobStep {
 /** A job that vanishes this often is not being lost to reboots: more likely its exit status cannot be written. */
 const MOST_STARTS = 3;
 
-const TIMED_OUT = 124;
+export const lastLine = (output: string): string =>
+  output.trimEnd().split("\n").at(-1)?.slice(0, 200) || "no output yet";
 
-const lastLine = (output: string): string => output.trimEnd().split("\n").at(-1)?.slice(0, 200) || "no output yet";
+export function jobFailure(what: string, { code, output }: Exit, timeoutMs: number): UpkeelError {
+  const how =
+    code === TIMED_OUT
+      ? `was ended after ${formatDuration(timeoutMs)}, at: ${lastLine(output)}`
+      : `exited with status ${code}.`;
+  return new UpkeelError("job-failed", `${what} ${how}`, { output });
+}
+
+export const outcomeUnknown = (what: string): UpkeelError =>
+  new UpkeelError("outcome-unknown", `${what} began, and was cut off before it told how it ended.`, {
+    fix: "See how far it got. Retry runs it again from the top.",
+  });
 
 /** A step whose change is one detached job on its node. It is done when the job succeeded and its work is to be seen. */
-export function jobAction(site: Site, { timeoutMs, prepare, ready, job, fault }: JobStep): Action {
+export function jobAction(site: Site, { timeoutMs, once, prepare, ready, job, fault }: JobStep): Action {
   const nameOf = ({ plan, step }: StepContext): JobName => ({
     run: site.key,
     name: `${plan.serial}-${step.id.replaceAll("/", "_")}`,
@@ -53,6 +68,7 @@ export function jobAction(site: Site, { timeoutMs, prepare, ready, job, fault }:
         const status = await host.status(name, 2 * SECOND);
         if (status.state === "running") return new NotYet(lastLine(status.output));
         if (status.state === "exited" && status.attempt >= attempt) return status;
+        if (status.state === "lost" && once && status.attempt >= attempt) throw outcomeUnknown(what);
         if (status.state === "lost" && starts >= MOST_STARTS) {
           throw new UpkeelError("job-lost", `${what} vanished ${starts} times without an exit status.`, {
             fix: "Look for reboots, a full disk or an out-of-memory kill on the node.",
@@ -73,13 +89,7 @@ export function jobAction(site: Site, { timeoutMs, prepare, ready, job, fault }:
         starts += 1;
         return new NotYet("started");
       });
-      if (ended.code !== 0) {
-        const how =
-          ended.code === TIMED_OUT
-            ? `was ended after ${formatDuration(timeoutMs)}, at: ${lastLine(ended.output)}`
-            : `exited with status ${ended.code}.`;
-        throw new UpkeelError("job-failed", `${what} ${how}`, { output: ended.output });
-      }
+      if (ended.code !== 0) throw jobFailure(what, ended, timeoutMs);
     },
   };
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Action } from "../engine/handler.ts";
-import type { Job, Query } from "../hosts/host.ts";
+import { exists } from "../hosts/exists.ts";
+import type { Job } from "../hosts/host.ts";
 import { HOME, layoutOf } from "../hosts/layout.ts";
 import { MINUTE } from "../runtime/clock.ts";
 import { type Script, sh } from "../runtime/shell.ts";
@@ -35,13 +36,6 @@ else
 fi`,
   };
 }
-
-const exists = (path: string): Query<boolean> => ({
-  kind: "exists",
-  params: { path },
-  script: sh`if [[ -e ${path} ]]; then field exists true; else field exists false; fi`,
-  schema: z.object({ exists: z.stringbool() }).transform((fields) => fields.exists),
-});
 
 /** A node runs one job at a time, so this also waits for any command that is still in flight there. */
 export const tidyAction = (site: Site): Action =>

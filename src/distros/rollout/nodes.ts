@@ -30,10 +30,7 @@ export function nodeLane(basis: Rollout, phase: Stage["phase"], turn: NodeChange
   const opening = hookTasks(hooks, "beforeNode");
   const whileDrained = inPlace ? [] : hookTasks(hooks, "whileDrained");
   const closing = hookTasks(hooks, "afterNode");
-  // What a command does before a node, another undoes after it, so no stop may fall between the two.
-  const isCommand = ({ kind }: Task): boolean => kind === "hook";
-  const through = opening.some(isCommand);
-  const drain = task("drain", "drain", through ? { through } : {});
+  const drain = task("drain", "drain");
   const gate = spare ? [spare] : [];
   const tasks = [
     ...before,
@@ -45,6 +42,8 @@ export function nodeLane(basis: Rollout, phase: Stage["phase"], turn: NodeChange
     ...change,
     ...(drains ? [uncordon(), task("gate-workloads", "wait for the moved pods")] : []),
   ];
+  // What a command does before a node, another undoes after it, so no stop may fall between the two.
+  const isCommand = ({ kind }: Task): boolean => kind === "hook";
   const leavesSafety = (one: Task): boolean =>
     isCommand(one) || [drain, spare, whileDrained[0], change[0]].includes(one);
   const first = tasks.findIndex(leavesSafety) + 1;

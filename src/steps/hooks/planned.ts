@@ -3,7 +3,11 @@ import { z } from "zod";
 import type { ClusterConfig } from "../../config/config.ts";
 import { type Hook, MOMENTS, type Moment } from "../../config/rollout.ts";
 import { stage, type Task, task } from "../../planning/build.ts";
-import type { Stage } from "../../planning/plan.ts";
+import type { Stage, Step } from "../../planning/plan.ts";
+import { stepsOf } from "../../planning/plan.ts";
+import type { Execution } from "../../planning/progress.ts";
+import { isDone } from "../../planning/progress.ts";
+import { listed } from "../../runtime/words.ts";
 
 /** A plan names a hook and binds its digest. The command stays in upkeel.yaml, since it may hold a secret. */
 export const plannedHook = z.object({
@@ -59,4 +63,18 @@ export function runHookStage(cluster: string, hooks: readonly PlannedHook[], at:
       ? ({ id: "hooks-before", phase: "back-up", title: "Hooks before the run" } as const)
       : ({ id: "hooks-after", phase: "verify", title: "Hooks after the run" } as const);
   return stage({ ...shape, limit: 1 }, [[cluster, hookTasks(hooks, at)]]);
+}
+
+/** Rollbacks run no hooks, so people are told what a command did that its counterpart has not undone. */
+export function hooksLeft({ plan, progress }: Execution): string[] {
+  const commands = stepsOf(plan).filter(({ kind }) => kind === "hook");
+  const scopeOf = ({ id, target, params }: Step): string =>
+    String(params.moment).endsWith("Run") ? target : id.slice(0, id.indexOf("/hook/"));
+  const isBefore = ({ params }: Step): boolean => String(params.moment).startsWith("before");
+  const opened = new Set(commands.filter((step) => isBefore(step) && progress.has(step.id)).map(scopeOf));
+  const owed = commands.filter(
+    (step) => String(step.params.moment).startsWith("after") && !isDone(progress, step) && opened.has(scopeOf(step)),
+  );
+  const names = listed(owed.map(({ params, target }) => `"${params.name}" for ${target}`));
+  return owed.length ? [`Rollbacks run no hooks, so these have to be run by hand: ${names}.`] : [];
 }
