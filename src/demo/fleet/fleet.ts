@@ -7,7 +7,7 @@ import { SimulatedHost } from "./host.ts";
 import { Line } from "./line.ts";
 import type { Machine } from "./machine.ts";
 import { populate } from "./populate.ts";
-import { releases } from "./releases.ts";
+import { mirrorOf, releases } from "./releases.ts";
 import { settle } from "./settle.ts";
 import type { ClusterSpec } from "./spec.ts";
 import { emptyStore, type Store } from "./store.ts";
@@ -62,6 +62,7 @@ export function simulateCluster(spec: ClusterSpec, clock: Clock): SimulatedClust
         host: (address) => new SimulatedHost(line, address),
         api: (through) => simulatedApi(line, through),
         releases,
+        mirror: () => mirrorOf(world.distribution),
         close: () => line.close(),
       };
     },

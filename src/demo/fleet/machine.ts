@@ -36,7 +36,7 @@ export type Directory =
   | { holds: "binaries" | "packages"; version: string; names: readonly string[] }
   | { holds: "patches"; settings: Record<string, unknown> }
   | { holds: "etcd-data"; store: Store }
-  | { holds: "images" | "etcd-tools" | "verdict" };
+  | { holds: "images" | "etcd-tools" | "verdict" | "marker" };
 
 export interface JobRecord {
   attempt: number;

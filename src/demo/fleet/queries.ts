@@ -87,6 +87,7 @@ const UNIT_STATES = { running: "active/running", crashing: "activating/auto-rest
 const ANSWERS: Record<string, Answer> = {
   ...INSPECTION,
   detect: (_, __, { distribution }) => ({ distribution: distribution.name }),
+  hook: () => ({ code: 0, output: "" }),
   remains,
   machine: (machine) => ({
     ...manifestFields(machine),

@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
+import type { Mirror } from "../../hosts/mirror.ts";
 import type { Releases } from "../../hosts/releases.ts";
+import type { Distribution } from "./distribution.ts";
 
 /** The newest patch of each minor that the simulated mirror has. It has every earlier one too. */
 const NEWEST = new Map([
@@ -35,3 +37,9 @@ export const releases: Releases = {
   locate: (version, arch, binary) => ({ url: `https://releases.example.com/${version}/bin/linux/${arch}/${binary}` }),
   imageArchives: async () => [],
 };
+
+export const mirrorOf = (distribution: Distribution): Mirror => ({
+  text: async (path) => distribution.mirror?.(path),
+  list: async () => undefined,
+  locate: (path) => ({ url: `https://releases.example.com/${path}` }),
+});

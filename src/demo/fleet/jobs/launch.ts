@@ -2,12 +2,19 @@ import type { Job, JobName } from "../../../hosts/host.ts";
 import type { JobRecord, Machine } from "../machine.ts";
 import type { World } from "../world.ts";
 import { backupPrograms } from "./backup.ts";
+import { hookPrograms } from "./hooks.ts";
 import { kubeadm } from "./kubeadm.ts";
 import { Exit, type Program } from "./program.ts";
 import { rollbackPrograms } from "./rollback.ts";
 import { stagingPrograms } from "./staging.ts";
 
-const PROGRAMS: Record<string, Program> = { ...stagingPrograms, ...backupPrograms, ...rollbackPrograms, kubeadm };
+const PROGRAMS: Record<string, Program> = {
+  ...stagingPrograms,
+  ...backupPrograms,
+  ...rollbackPrograms,
+  ...hookPrograms,
+  kubeadm,
+};
 
 const STARTS_IN = 200;
 
