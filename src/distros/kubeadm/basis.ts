@@ -8,6 +8,8 @@ const plannedNode = rolloutNode.extend({
   criSocket: z.string().optional(),
   /** Those of its kubelet's flags that some release removes, and that can simply be dropped. */
   deadFlags: z.array(z.string()),
+  /** kubeadm is told not to renew them. */
+  keepsCertificates: z.boolean().optional(),
 });
 
 const imageSource = z.object({ imageRepository: z.string().optional(), imageTag: z.string().optional() });
@@ -34,6 +36,8 @@ export const basisSchema = rolloutSchema.extend({
   coreDns: z.string().optional(),
   externalEtcd: z.boolean(),
   patches: z.string().optional(),
+  /** What a variant adds. Only it reads this. */
+  variant: z.json().optional(),
 });
 
 export type Basis = z.infer<typeof basisSchema>;

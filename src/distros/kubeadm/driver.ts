@@ -1,13 +1,13 @@
 import { runChecks } from "../../checks/check.ts";
 import type { ClusterConfig } from "../../config/config.ts";
-import type { Access } from "../../hosts/access.ts";
-import type { Clock } from "../../runtime/clock.ts";
 import { isOlder, oldest } from "../../facts/version.ts";
+import type { Access } from "../../hosts/access.ts";
 import type { Host } from "../../hosts/host.ts";
 import { layoutOf } from "../../hosts/layout.ts";
 import type { Plan } from "../../planning/plan.ts";
 import type { Execution } from "../../planning/progress.ts";
 import { recordsIn, upgradeIn } from "../../planning/progress.ts";
+import type { Clock } from "../../runtime/clock.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
 import { listed } from "../../runtime/words.ts";
 import type { Driver, OpenDriver, Proposal } from "../driver.ts";
@@ -97,7 +97,8 @@ export function kubeadmDriver(variant: Variant, config: ClusterConfig, access: A
       const scene = await surveyScene({ key, basis, history, confirmedOff, hosts: hosts(upgrade.plan) }, api, remains);
       const restore = await restoreRoute(scene, history.length);
       return [revertRoute(scene, history.length), ...(restore ? [restore] : [])].map((route) =>
- route.plan ? { ...route, plan: variant.amend(route.plan) } : route);
+        route.plan ? { ...route, plan: variant.amend(route.plan) } : route,
+      );
     },
 
     rehearsal(plan) {

@@ -4,7 +4,7 @@ import { compareVersions, isOlder, newest, oldest, type WantedVersion } from "..
 import type { Releases } from "../../hosts/releases.ts";
 import { hopsTo, minorsBetween, roundsOf } from "../../planning/hops.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
-import { refuseDowngrade, resolveRelease } from "../releases.ts";
+import { refuseDowngrade } from "../releases.ts";
 import { nodeBasis, rolloutFor, takingPart } from "../rollout/propose.ts";
 import { machineOf } from "../rollout/visits.ts";
 import { type Basis, binariesFor, type PlannedNode } from "./basis.ts";
@@ -55,12 +55,20 @@ const inOrder = (config: ClusterConfig, facts: KubeadmFacts): PlannedNode[] =>
     .map((node) => plannedNode(config, facts, node))
     .toSorted((a, b) => compareVersions(b.controlPlane ?? "0.0.0", a.controlPlane ?? "0.0.0"));
 
+export interface Request {
+  distribution: string;
+  wanted: WantedVersion;
+  /** The release of this name, once it is known to exist. */
+  resolve(version: WantedVersion, arch: string): Promise<string>;
+  /** Whether a run has work to do even on a cluster that is on the version. */
+  unfinished?: boolean;
+}
+
 /** Decides the route from the cluster as it is to the version that was asked for. */
 export async function basisFor(
   config: ClusterConfig,
-  releases: Releases,
   facts: KubeadmFacts,
-  wanted: WantedVersion,
+  { distribution, wanted, resolve, unfinished }: Request,
 ): Promise<Basis> {
   const nodes = inOrder(config, facts);
   const [first] = nodes;
@@ -77,26 +85,24 @@ export async function basisFor(
 
   // Before the release is looked up as well: an old one may be gone from a mirror, and is a downgrade all the same.
   refuseDowngrade(config.name, ahead, `v1.${wanted.minor}.${wanted.patch ?? 999}`, wanted);
-  const to = await resolveRelease(releases, wanted, first.arch);
+  const to = await resolve(wanted, first.arch);
   refuseDowngrade(config.name, ahead, to, wanted);
   const applied = trails && to === settled ? proxy : facts.configured;
   const parts = [applied, ...manifests];
   const from = oldest([...parts, ...kubelets]);
-  if (from === to && !nodes.some(({ adopted }) => adopted))
+  if (from === to && !unfinished && !nodes.some(({ adopted }) => adopted))
     throw new UpkeelError("up-to-date", `${config.name} is already on ${to}.`);
 
-  const between = await Promise.all(
-    minorsBetween(parts, to).map((minor) => resolveRelease(releases, { minor }, first.arch)),
-  );
+  const between = await Promise.all(minorsBetween(parts, to).map((minor) => resolve({ minor }, first.arch)));
   const rounds = roundsOf(oldest(parts), oldest(kubelets), hopsTo(parts, between, to), to);
   return {
-    ...rolloutFor(config, facts, "kubeadm"),
+    ...rolloutFor(config, facts, distribution),
     from,
     to,
     rounds,
     applied,
     nodes,
-    checksums: await checksumsFor(releases, { rounds, nodes, checksums: {} }),
+    checksums: {},
     images: facts.images,
     foreignAddons: facts.addons.filter(({ foreign }) => foreign).map(({ name }) => name),
     coreDns: facts.addons.find(({ name, foreign }) => name === "coredns" && !foreign)?.workload?.image,

@@ -1,27 +1,24 @@
 import type { ClusterConfig } from "../../config/config.ts";
-import type { Releases } from "../../hosts/releases.ts";
 import { type Execution, hasBegun } from "../../planning/progress.ts";
 import type { Occasion } from "../driver.ts";
 import { revisedRollout } from "../rollout/propose.ts";
 import { type Basis, basisOf } from "./basis.ts";
 import type { KubeadmFacts } from "./facts.ts";
-import { checksumsFor, plannedNode } from "./propose.ts";
+import { plannedNode } from "./propose.ts";
 
 /** Whether the run has changed what a node runs. */
 export const hasChanged = (upgrade: Execution): boolean => hasBegun(upgrade, ["kubeadm", "swap"]);
 
-export async function revisedBasis(
+export function revisedBasis(
   config: ClusterConfig,
-  releases: Releases,
   facts: KubeadmFacts,
   upgrade: Execution,
   occasion: Occasion,
-): Promise<Basis> {
-  const basis = revisedRollout(config, facts, basisOf(upgrade.plan), {
+): Basis {
+  return revisedRollout(config, facts, basisOf(upgrade.plan), {
     upgrade,
     occasion,
     changed: hasChanged(upgrade),
     joiner: (node) => ({ ...plannedNode(config, facts, node), joinedAt: facts.configured }),
   });
-  return { ...basis, checksums: await checksumsFor(releases, basis) };
 }

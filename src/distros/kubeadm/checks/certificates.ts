@@ -27,11 +27,7 @@ export const certificates: Check<Subject> = {
       (await host.read(read)).map(({ path, pem }) => {
         const { ca, validTo } = new X509Certificate(pem);
         const name = `${path.replace(/^\/etc\/kubernetes\/pki\//, "").replace(/^\/.*\//, "")} on ${node.name}`;
-        const isRenewed =
-          hops.length > 0 &&
-          !node.keepsCertificates &&
-          !ca &&
-          isManaged(path);
+        const isRenewed = hops.length > 0 && !node.keepsCertificates && !ca && isManaged(path);
         const until = new Date(validTo);
         return {
           name,

@@ -7,7 +7,7 @@ export const setUp: Check<Subject> = {
   about: "how the nodes were set up",
   finds: {
     "patches-missing": "A control-plane node lacks the `patches` directory.",
-    "version-owned-elsewhere": "sealos set the nodes up, and keeps its own record of their version.",
+    "version-owned-elsewhere": "The cluster is configured as `kubeadm`, but sealos set the nodes up.",
   },
   run({ basis, reached }) {
     const unpatched = reached.filter(({ node, machine }) => basis.patches && node.controlPlane && !machine.hasPatches);
@@ -19,10 +19,10 @@ export const setUp: Check<Subject> = {
       ...finding(
         "version-owned-elsewhere",
         "blocker",
-        namesOf(reached.filter(({ machine }) => machine.setUpBy)),
+        namesOf(reached.filter(({ machine }) => machine.setUpBy && machine.setUpBy !== basis.cluster.distribution)),
         (names) => ({
           summary: `${names}: set up by sealos, which keeps its own record of the version and would not know of this upgrade.`,
-          fix: "Upgrade the cluster with sealos.",
+          fix: "Set `distribution: sealos` for this cluster, or leave `distribution` out.",
         }),
       ),
     ];

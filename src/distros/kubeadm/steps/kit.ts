@@ -5,12 +5,14 @@ import type { Layout } from "../../../hosts/layout.ts";
 import type { Releases } from "../../../hosts/releases.ts";
 import type { Site } from "../../../steps/site.ts";
 import type { Basis, PlannedNode } from "../basis.ts";
+import type { Jobs } from "../node/upgrade.ts";
 
 /** What kubeadm's handlers work with. */
 export interface Kit {
   site: Site;
   basis: Basis;
   layout: Layout;
+  jobs: Jobs;
   releases: Releases;
   etcdHosts: Host[];
   /** The node that a step is about. */

@@ -10,12 +10,12 @@ import { MINUTE } from "../../../runtime/clock.ts";
 import { jobAction } from "../../../steps/job.ts";
 import { saveImages } from "../node/backup.ts";
 import { findEtcdctl, stageEtcdTools } from "../node/etcd.ts";
-import { imageArchive, imageList, stageImages } from "../node/upgrade.ts";
+import { imageArchive, imageList } from "../node/upgrade.ts";
 import { type Kit, versionOf } from "./kit.ts";
 
 const timeoutMs = 30 * MINUTE;
 
-export function stagingHandlers({ site, basis, layout, node, releases, etcdHosts }: Kit): Handlers {
+export function stagingHandlers({ site, basis, layout, node, jobs, releases, etcdHosts }: Kit): Handlers {
   function binariesOf(context: StepContext) {
     const { version, names } = z
       .object({ version: z.string(), names: z.array(z.enum(BINARIES)) })
@@ -47,7 +47,7 @@ export function stagingHandlers({ site, basis, layout, node, releases, etcdHosts
         for (const [index, file] of archives.entries())
           await host.upload(file, imageArchive(layout, versionOf(context), index));
       },
-      job: (_, context) => stageImages(layout, basis, node(context), versionOf(context)),
+      job: (_, context) => jobs.stageImages(layout, basis, node(context), versionOf(context)),
       fault: (host, context) => host.read(missingImage(imageList(layout, versionOf(context)), node(context).criSocket)),
     }),
 

@@ -6,7 +6,6 @@ import { serverVersion } from "../../../kube/system.ts";
 import { MINUTE } from "../../../runtime/clock.ts";
 import { jobAction } from "../../../steps/job.ts";
 import { kubeadmTraces } from "../node/machine.ts";
-import { kubeadmUpgrade, swapKubelet } from "../node/upgrade.ts";
 import { patchesFor } from "./backup.ts";
 import { readyToRestart } from "./gates.ts";
 import { type Kit, versionOf } from "./kit.ts";
@@ -25,7 +24,7 @@ export const wrongManifests = (images: readonly string[], version: string): stri
     : `its manifests are on ${[...new Set(images)].join(" and ") || "no version"}`;
 
 export function upgradeHandlers(kit: Kit): Handlers {
-  const { site, basis, layout, node } = kit;
+  const { site, basis, layout, node, jobs } = kit;
   return {
     kubeadm: jobAction(site, {
       // kubeadm allows each of four static pods five minutes.
@@ -40,7 +39,13 @@ export function upgradeHandlers(kit: Kit): Handlers {
         const binaries = command === "apply-older" ? `${layout.backup(0)}/bin` : layout.staged(version);
         const systemAccepted = context.plan.accepts.some((key) => /^(kernel-unsupported|cgroup-v1-refused) /.test(key));
         const patches = context.attempt > 1 ? await patchesFor(kit, host) : undefined;
-        return kubeadmUpgrade(layout, basis, { command, version, binaries, systemAccepted, patches });
+        return jobs.kubeadmUpgrade(layout, basis, node(context), {
+          command,
+          version,
+          binaries,
+          systemAccepted,
+          patches,
+        });
       },
       async fault(host, context) {
         const { images, configWritten } = await host.read(kubeadmTraces(`${layout.backup(0)}/SHA256SUMS`));
@@ -52,7 +57,7 @@ export function upgradeHandlers(kit: Kit): Handlers {
     swap: jobAction(site, {
       timeoutMs: 15 * MINUTE,
       ready: (_, context) => readyToRestart(kit, context),
-      job: (_, context) => swapKubelet(layout, node(context), versionOf(context)),
+      job: (_, context) => jobs.swapKubelet(layout, node(context), versionOf(context)),
       fault: (host, context) => wrongKubelet(host, versionOf(context)),
     }),
   };
