@@ -97,7 +97,7 @@ export function kubeadmDriver(variant: Variant, config: ClusterConfig, access: A
       const scene = await surveyScene({ key, basis, history, confirmedOff, hosts: hosts(upgrade.plan) }, api, remains);
       const restore = await restoreRoute(scene, history.length);
       return [revertRoute(scene, history.length), ...(restore ? [restore] : [])].map((route) =>
-        route.plan ? { ...route, plan: variant.amend(route.plan) } : route,
+        "plan" in route ? { ...route, plan: variant.amend(route.plan) } : route,
       );
     },
 
