@@ -69,6 +69,14 @@ export const IMAGE_RULES: Rule[] = [
     ],
   },
   {
+    kind: "embedded-registry-down",
+    summary: "sealos's embedded registry does not answer this node",
+    fix: "Run `systemctl status registry` on the registry's host, which is the first master unless the Clusterfile names another, and check the registry's line in this node's /etc/hosts.",
+    retry: "may-help",
+    names: { registry: [/does not answer at ([\w.-]{1,200}:\d{1,5})/] },
+    signs: [{ cues: ["embedded registry does not answer"] }],
+  },
+  {
     kind: "image-pull-auth",
     summary: "The registry refuses to hand out an image without valid credentials",
     fix: "Check the image's name, since some registries answer so for one that does not exist. Then give the node credentials in the runtime's registry config (registries.yaml on RKE2 and k3s); static pods cannot use pull secrets.",
