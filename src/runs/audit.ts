@@ -62,7 +62,7 @@ const field = (label: string, text: string): string[] =>
 
 function linesOf(entry: AuditEntry, earlier: AuditEntry | undefined): string[] {
   const { subject, id, who, userId, via, overrode, reason, detail, planHash, configHash } = rowOf(entry);
-  const person = who && ` by ${who.replace(/\s+/g, " ")} (${userId || via})`;
+  const person = who && ` by ${who.replace(/\s+/g, " ")}${who === userId ? "" : ` (${userId || via})`}`;
   const about = subject === "run" ? "" : ` in request ${id}`;
   return [
     `${utcTime(entry.at)}  ${headline({ kind: entry.kind })}${person}${about}`,

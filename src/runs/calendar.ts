@@ -38,7 +38,12 @@ export const freezesWithin = ({ shown }: Timetable, start: number, end: number):
 
 export function windowIn(timetable: Timetable, at: number): WindowView {
   const { freeze, ...state } = stateAt(timetable, at);
-  return freeze ? { ...state, freeze: timetable.shown.find(({ id }) => id === freeze.id) } : state;
+  if (!freeze) return state;
+  // Inside an emergency window, the freeze to name is one that it does not beat.
+  const beaten = timetable.oneOffs.flatMap(({ from, to, beats }) => (from <= at && at < to ? beats : []));
+  const unbeaten = freezesWithin(timetable, at, at + 1).filter(({ id }) => !beaten.includes(id));
+  const last = timetable.shown.find(({ id }) => id === freeze.id);
+  return { ...state, freeze: beaten.includes(freeze.id) ? (unbeaten[0] ?? last) : last };
 }
 
 /** `exceptions` come from `exceptionsOf`, and are none where there is no database. */

@@ -58,12 +58,12 @@ async function inspectPatch(context: Context, candidate: Candidate): Promise<Can
 
 /** A soak is waited for if the group itself will bring it about, or if it has begun on a cluster of the group. */
 async function checkPromotion(context: Context, candidate: Candidate, all: readonly Candidate[]): Promise<Candidate> {
-  const { config, ring, inspection, fault } = candidate;
+  const { config, inspection, fault } = candidate;
   if (!inspection || fault) return candidate;
   const { to } = inspection.plan;
   const hold = await promotionHold(context.database, config, to, context.clock.now());
-  const ahead = all.find((other) => other.config.name === config.after?.cluster && other.ring <= ring);
-  const willSoak = ahead?.inspection ? compareVersions(ahead.inspection.plan.to, to) === 0 : ahead && hold?.readyAt;
+  const ahead = all.find((other) => other.config.name === config.after?.cluster);
+  const willSoak = ahead?.inspection ? compareVersions(ahead.inspection.plan.to, to) === 0 : ahead && hold?.soaking;
   return !hold || willSoak ? candidate : { ...candidate, fault: `${hold.finding.summary} ${hold.finding.fix}` };
 }
 

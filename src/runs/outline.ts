@@ -1,4 +1,5 @@
 import type { Inspection } from "../inspect/cluster.ts";
+import { procedureOf } from "../planning/procedure.ts";
 import type { Execution } from "../planning/progress.ts";
 import type { WindowState } from "../windows/weekly.ts";
 import { type Durations, estimate } from "./estimate.ts";
@@ -31,7 +32,8 @@ export function forecast(
 export function outlineOf({ plan, findings }: Inspection, window: WindowView): Outline {
   const { cluster, from, to, hops, controlPlanes, workers, rules } = plan;
   const { name, distribution } = cluster;
-  return { cluster: name, distribution, from, to, hops, controlPlanes, workers, rules, findings, window };
+  const procedure = procedureOf(plan);
+  return { cluster: name, distribution, from, to, hops, controlPlanes, workers, rules, findings, procedure, window };
 }
 
 export function previewOf(

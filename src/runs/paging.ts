@@ -10,35 +10,33 @@ const MOST_ATTEMPTS = 100;
 
 /** Only the error's code, since its message may quote the URL, which is the secret. */
 function reasonOf(error: unknown): string {
-  const cause = error instanceof Error ? (error.cause ?? error) : undefined;
-  if (!(cause instanceof Error)) return "the call failed";
-  return `the call failed with ${"code" in cause && typeof cause.code === "string" ? cause.code : cause.name}`;
+  if (!(error instanceof Error)) return "the call failed";
+  return `the call failed with ${"code" in error && typeof error.code === "string" ? error.code : error.name}`;
 }
 
 /** Returns what went wrong, if anything did. */
-async function call(variable: string, value: string, { body }: Page): Promise<string | undefined> {
-  const url = URL.parse(value);
+async function call(env: Context["env"] = {}, variable: string, { body }: Page): Promise<string | undefined> {
+  const url = URL.parse(env[variable]?.trim() ?? "");
   if (!url || !/^https?:$/.test(url.protocol)) return `${variable} is not set to an http or https URL`;
-  const headers = new Headers({ "content-type": "application/json" });
+  // Loaded here, since most commands never page.
+  const { EnvHttpProxyAgent, request } = await import("undici");
+  const setting = (name: string) => env[name] ?? env[name.toUpperCase()] ?? "";
+  const dispatcher = new EnvHttpProxyAgent({
+    httpProxy: setting("http_proxy"),
+    httpsProxy: setting("https_proxy"),
+    noProxy: setting("no_proxy"),
+  });
   try {
-    // fetch refuses a URL that holds a login.
-    if (url.username || url.password) {
-      const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
-      headers.set("authorization", `Basic ${login}`);
-      Object.assign(url, { username: "", password: "" });
-    }
+    const login = url.username && Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
+    const headers = { "content-type": "application/json", ...(login ? { authorization: `Basic ${login}` } : {}) };
     const signal = AbortSignal.timeout(ANSWER_WITHIN);
-    const answer = await fetch(url, {
-      method: "POST",
-      headers,
-      body: JSON.stringify(body),
-      redirect: "manual",
-      signal,
-    });
-    await answer.body?.cancel();
-    return answer.ok ? undefined : `it answered with status ${answer.status}`;
+    const answer = await request(url, { method: "POST", headers, body: JSON.stringify(body), dispatcher, signal });
+    await answer.body.dump();
+    return answer.statusCode < 300 ? undefined : `it answered with status ${answer.statusCode}`;
   } catch (error) {
     return reasonOf(error);
+  } finally {
+    await dispatcher.destroy();
   }
 }
 
@@ -50,7 +48,7 @@ export async function deliverPages(context: Context, stopping: AbortSignal, only
     if (!page) return;
     const { cluster, attempts } = page;
     const variable = context.config.clusters[cluster]?.paging?.urlEnv;
-    const problem = variable && (await call(variable, env?.[variable]?.trim() ?? "", page));
+    const problem = variable && (await call(env, variable, page));
     const givesUp = attempts >= MOST_ATTEMPTS;
     if (problem) {
       const outcome = givesUp ? "gave up calling" : "could not call";

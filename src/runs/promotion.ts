@@ -13,18 +13,18 @@ import { STANDINGS, utcTime } from "./wording.ts";
 /** How long a look at a cluster vouches for it. */
 const VOUCHES_FOR = 4 * LOOK_AGAIN_AFTER;
 
-export const PROMOTION = "promotion";
-
-/** Why a version may not come to a cluster yet. With `readyAt`, it is soaking and time alone will mend that. */
+/** Why a version may not come to a cluster yet. With `soaking`, time alone should mend that. */
 export interface Hold {
   finding: Finding;
-  readyAt?: number;
+  soaking?: boolean;
 }
 
 /** When a cluster had the version on every node. With no `until`, it still has. */
 interface Stay {
   since: number;
   until?: number;
+  /** `until` is only when the cluster was last seen. */
+  unseen?: boolean;
 }
 
 async function staysOf(db: Queryable, cluster: string, version: string, now: number) {
@@ -43,10 +43,8 @@ async function staysOf(db: Queryable, cluster: string, version: string, now: num
   // For a cluster that came to the version by other means. What was seen during a run says nothing of how it ended.
   const isSettled = !run || (hasEnded(run.state) && seen && seen.at > finishedAt);
   if (seen?.wholeSince !== undefined && compareVersions(seen.version, version) === 0 && isSettled) {
-    stays.push({
-      since: Math.max(seen.wholeSince, finishedAt),
-      until: now - seen.at > VOUCHES_FOR ? seen.at : undefined,
-    });
+    const unseen = now - seen.at > VOUCHES_FOR;
+    stays.push({ since: Math.max(seen.wholeSince, finishedAt), until: unseen ? seen.at : undefined, unseen });
   }
   return { run, stays };
 }
@@ -65,7 +63,7 @@ export async function promotionHold(
 
   const rule = `${name} takes only a version that has run on ${cluster} for ${formatDuration(soakMs)}`;
   const blocker = (why: string, fix: string): Finding => ({
-    id: PROMOTION,
+    id: "promotion",
     severity: "blocker",
     summary: `${rule}, and ${why}.`,
     fix,
@@ -74,11 +72,17 @@ export async function promotionHold(
   if (soaking) {
     const readyAt = soaking.since + soakMs;
     const why = `${version} has been there since ${utcTime(soaking.since)}`;
-    return { finding: blocker(why, `It has soaked at ${utcTime(readyAt)}.`), readyAt };
+    return { finding: blocker(why, `It has soaked at ${utcTime(readyAt)}.`), soaking: true };
+  }
+  const unseen = stays.find((stay) => stay.unseen)?.until;
+  if (unseen) {
+    const why = `upkeel last saw ${cluster} at ${utcTime(unseen)}`;
+    return { finding: blocker(why, `Check that upkeel can reach ${cluster}.`), soaking: true };
   }
   const fix = `Upgrade ${cluster} to ${version} and let it soak, or ask for a version that has soaked there.`;
-  if (stays.length) return { finding: blocker(`${version} was not seen there for that long`, fix) };
+  if (stays.length) return { finding: blocker(`${version} did not stay there that long`, fix) };
   if (!run) return { finding: blocker(`upkeel has not seen ${version} there`, fix) };
-  const fate = run.state === "succeeded" ? "has since been undone" : STANDINGS[run.state];
+  const isUndone = run.state === "succeeded" || (!hasEnded(run.state) && run.finishedAt !== undefined);
+  const fate = isUndone ? "has been undone, or is about to be" : STANDINGS[run.state];
   return { finding: blocker(`run ${run.id}, which took ${version} there, ${fate}`, fix) };
 }

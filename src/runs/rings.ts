@@ -69,10 +69,7 @@ async function takeTurn(context: Context, tx: Queryable, ticket: Ticket, member:
     return { ...member, runId: id, state, note: undefined };
   }
   const { summary, fix } = hold.finding;
-  if (hold.readyAt) return { ...member, note: `${summary} ${fix}` };
-  const ahead = membersOf(ticket).find((other) => other.cluster === config.after?.cluster);
-  const isComing = ahead && !isDone(ahead) && ahead.ring <= member.ring;
-  return isComing ? { ...member, note: `Waiting for ${ahead.cluster}, where it has to soak.` } : summary;
+  return hold.soaking ? { ...member, note: `${summary} ${fix}` } : summary;
 }
 
 /** A failure counts even once it has been retried, so the halt does not depend on when a worker looks. */
@@ -86,7 +83,7 @@ function troubleIn({ run, failed }: { run: Run; failed: boolean }): string | und
 /** Moves a group on from stored state alone, so any replica can at any time. The caller holds the ticket's row. */
 export async function advanceGroup(context: Context, tx: Queryable, stored: Ticket): Promise<TicketMove | undefined> {
   const { details } = stored;
-  if (stored.state !== "active" || details.kind !== "group") return undefined;
+  if (details.kind !== "group") return undefined;
   const runs = await runsWithFailures(
     tx,
     details.members.flatMap(({ runId }) => runId ?? []),
@@ -96,6 +93,8 @@ export async function advanceGroup(context: Context, tx: Queryable, stored: Tick
     member.runId ? { ...member, state: states.get(member.runId) } : member,
   );
   const ticket = { ...stored, details: { ...details, members } };
+  // Its card still follows the runs that it began.
+  if (stored.state !== "active") return { ticket, events: [] };
 
   let trouble = runs.map(troubleIn).find(Boolean);
   const ring = members.find((member) => !isDone(member))?.ring;

@@ -1,5 +1,5 @@
 import { explain, UpkeelError } from "../runtime/errors.ts";
-import { openTickets, readTicket, type Ticket } from "../store/tickets.ts";
+import { openTickets, readTicket, stoppedGroupsBehind, type Ticket } from "../store/tickets.ts";
 import { personOf, reasonIn } from "./access.ts";
 import type { Context } from "./context.ts";
 import type { TicketClick } from "./control.ts";
@@ -28,10 +28,11 @@ async function catchUp(context: Context, ticket: Ticket): Promise<void> {
 
 /** Expires, nudges and closes tickets, and moves groups on. */
 export async function tendTickets(context: Context): Promise<void> {
-  for (const ticket of await openTickets(context.database)) {
+  const { database } = context;
+  for (const ticket of [...(await openTickets(database)), ...(await stoppedGroupsBehind(database))]) {
     const { id, state, details } = ticket;
     const work =
-      state === "active" && details.kind === "group"
+      state !== "needs-approval" && details.kind === "group"
         ? moveTicket(context, id, (locked, tx) => advanceGroup(context, tx, locked))
         : catchUp(context, ticket);
     await work.catch((error) =>

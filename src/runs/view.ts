@@ -1,6 +1,7 @@
 import type { Finding } from "../checks/finding.ts";
 import type { Failure } from "../inspect/cluster.ts";
 import type { Plan, Stage } from "../planning/plan.ts";
+import type { Procedure } from "../planning/procedure.ts";
 import type { StepRecord } from "../planning/progress.ts";
 import type { Person, RunEvent } from "../store/events.ts";
 import type { RunState } from "../store/run-state.ts";
@@ -76,6 +77,7 @@ export interface Outline extends Pick<Plan, "from" | "to" | "hops" | "controlPla
   cluster: string;
   distribution: string;
   findings: Finding[];
+  procedure: Procedure;
   /** The window that is open, or else the next one. */
   window: WindowView;
   /** For what is left to do, from this cluster's past steps or else usual times. Absent once nothing is. */

@@ -116,3 +116,12 @@ export const lockTicket = async (tx: Queryable, id: number): Promise<Ticket> =>
 /** Oldest first. */
 export const openTickets = (db: Queryable): Promise<Ticket[]> =>
   select(db, "WHERE state IN ('needs-approval', 'active') ORDER BY id");
+
+/** Groups that begin no more runs, and one of whose runs has moved on from the state that is stored with them. */
+export const stoppedGroupsBehind = (db: Queryable): Promise<Ticket[]> =>
+  select(
+    db,
+    `WHERE state IN ('halted', 'cancelled') AND EXISTS (
+       SELECT 1 FROM jsonb_array_elements(details -> 'members') AS member
+       JOIN runs ON runs.id = (member ->> 'runId')::integer WHERE runs.state <> member ->> 'state')`,
+  );

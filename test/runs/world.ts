@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
 import { parseConfig } from "../../src/config/load.ts";
 import { createRuns } from "../../src/runs/service.ts";
-import { systemClock } from "../../src/runtime/clock.ts";
+import { HOUR, systemClock } from "../../src/runtime/clock.ts";
 import { UpkeelError } from "../../src/runtime/errors.ts";
 import { createLog } from "../../src/runtime/log.ts";
 import { testDatabase } from "../store/test-database.ts";
@@ -22,11 +22,21 @@ export const SATURDAY = "2027-01-09T02:00Z";
 export const SATURDAY_END = "2027-01-09T06:00Z";
 export const SUNDAY = "2027-01-10T02:00Z";
 
-export function configText(prod: object = {}, name = "prod") {
-  const cluster = { hosts: ["192.0.2.11"], approvers: [approver.id, second.id] };
-  const clusters = { [name]: { ...cluster, ...prod }, test: { ...cluster, hosts: ["192.0.2.21"] } };
-  return JSON.stringify({ slack: { channel: CHANNEL }, ssh: { user: "ops" }, clusters });
+/** The settings of prod, but for `groups`, and `others`, which has the settings of further clusters by name. */
+export function configText({ groups, others = {}, ...prod } = {}, name = "prod") {
+  const clusters = Object.entries({ [name]: prod, test: {}, ...others }).map(([each, own], index) => [
+    each,
+    { hosts: [`node-${index}.example.com`], approvers: [approver.id, second.id], ...own },
+  ]);
+  return JSON.stringify({
+    slack: { channel: CHANNEL },
+    ssh: { user: "ops" },
+    clusters: Object.fromEntries(clusters),
+    groups,
+  });
 }
+
+const parsed = (text: string) => parseConfig(text, { file: "upkeel.yaml", home: "/home/ops" });
 
 export function settableClock() {
   let now = Date.parse("2027-01-08T12:00Z");
@@ -40,12 +50,15 @@ export function settableClock() {
 }
 
 /** A database, scripted clusters unless others are given, and one replica, whose worker moves only when told to. */
-export async function world(prod: object = {}, openOther?) {
-  const database = await testDatabase();
+export async function world(prod: object = {}, openOther?, openDatabase = testDatabase) {
+  const database = await openDatabase();
   onTestFinished(() => database.close());
   const clock = settableClock();
   const { script, openCluster } = scriptedCluster(clock);
   const groups = new Map<string, string[]>();
+  const names = new Map<string, string>();
+  const env = {};
+  const logged: string[] = [];
 
   function replica(text = configText(prod)) {
     const link = { away: false };
@@ -55,19 +68,22 @@ export async function world(prod: object = {}, openOther?) {
         if (link.away) throw new UpkeelError("database-away", "The database did not answer.", { transient: true });
         return call(...args);
       };
+    const config = parsed(text);
     const made = createRuns({
-      config: parseConfig(text, { file: "upkeel.yaml", home: "/home/ops" }),
+      config,
+      env,
+      nameOf: async (id) => names.get(id) ?? Promise.reject(new Error("user_not_found")),
       database: { ...database, query: reach(database.query), transaction: reach(database.transaction) },
       groupMembers: async (id) => groups.get(id) ?? Promise.reject(new Error("ratelimited")),
-      log: createLog("silent"),
+      log: createLog("warn", { write: (line) => logged.push(line) }),
       openCluster: openOther ?? openCluster,
       clock,
     });
     onTestFinished(() => made.worker.stop());
-    return { ...made, link };
+    return { ...made, link, reload: (settings) => Object.assign(config, parsed(configText(settings))) };
   }
 
-  const { runs, worker, link } = replica();
+  const { runs, worker, link, reload } = replica();
   let runId = 0;
   const view = () => runs.view(runId);
   const click = async (actor = approver) => ({ runId, token: (await view()).token, actor });
@@ -115,8 +131,31 @@ export async function world(prod: object = {}, openOther?) {
   }
 
   const lapse = () => database.query("UPDATE runs SET lease_until = clock_timestamp() - interval '1 second'");
-  const acts = { view, click, press, settle, request, upgrade, upTo, rollBack, lapse };
-  return { database, clock, script, groups, replica, runs, worker, link, ...acts };
+  const follow = (id: number) => {
+    runId = id;
+  };
+  const answer = async (action, { id }, actor = approver, reason?) =>
+    runs.actOnTicket(action, { ticketId: id, token: (await runs.ticket(id)).token, actor, reason });
+  const freeze = (until: string, cluster = "prod") =>
+    runs.freeze({ cluster, until: Date.parse(until), reason: "Sales week" }, requester);
+  const askWindow = (start: string, hours: number, actor = requester) =>
+    runs.requestWindow({ cluster: "prod", start: Date.parse(start), durationMs: hours * HOUR, reason: "A CVE" }, actor);
+  const acts = {
+    view,
+    click,
+    press,
+    settle,
+    request,
+    upgrade,
+    upTo,
+    rollBack,
+    lapse,
+    follow,
+    answer,
+    freeze,
+    askWindow,
+  };
+  return { database, clock, script, groups, names, env, logged, replica, reload, runs, worker, link, ...acts };
 }
 
 export const kinds = ({ events }) => events.map(({ kind }) => kind);

@@ -149,3 +149,18 @@ it("scans no table for the frequent questions, with 300 clusters and 100,000 ste
   expect((await progressOf(explaining, run.id, 0)).size).toBe(0);
   expect(plans.filter((plan) => plan.includes("Seq Scan"))).toEqual([]);
 });
+
+it("cuts a step's note at its limit once the secrets are out, and refuses an output over its limit whole", async () => {
+  const { db, run } = await withRun();
+  const save = (rest) =>
+    saveStep(
+      db,
+      { runId: run.id, serial: 0 },
+      { id: "s", kind: "s" },
+      { state: "done", attempt: 1, startedAt: 0, ...rest },
+    );
+  await save({ note: `${"word ".repeat(794)}https://user:hunter2hunter2hunter2@example.com/ ${"more ".repeat(99)}` });
+  const { note } = (await progressOf(db, run.id, 0)).get("s");
+  expect([note.length, note.includes("hunter2")]).toEqual([4000, false]);
+  await expect(save({ output: "x".repeat(8 * 2 ** 20) })).rejects.toThrow("the limit is 8 MiB");
+});
