@@ -4,6 +4,7 @@ import semver from "semver";
 import { UpkeelError } from "../../../src/runtime/errors.ts";
 import { sh } from "../../../src/runtime/shell.ts";
 import { findPostgres } from "../../postgres-server.ts";
+import { fetchSealosPrograms } from "../sealos/programs.ts";
 import { cached } from "./cache.ts";
 import { erase, run, together } from "./commands.ts";
 import { buildImages, fetchCoreDns } from "./images.ts";
@@ -12,7 +13,7 @@ import { buildRelease, markStableReleases } from "./releases.ts";
 import { buildRootfs } from "./rootfs.ts";
 
 const LAB_VERSIONS = ["1.29.4", "1.30.3", "1.31.4", "1.32.2", "1.32.3"];
-const DEBIAN_PACKAGES = ["mmdebstrap", "runc", "iproute2", "openssh-client", "socat", "gcc", "libc6-dev"];
+const DEBIAN_PACKAGES = ["mmdebstrap", "runc", "iproute2", "openssh-client", "socat", "gcc", "libc6-dev", "zstd"];
 const SSHD_PACKAGES = ["openssh-server", "sudo", "zsh", "fish", "tcsh"];
 const APT = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300"] as const;
 
@@ -89,6 +90,7 @@ export async function buildCache(wanted: readonly string[]): Promise<void> {
     for (const version of versions) await buildRelease(version);
   };
   await together([rootfs, fetchAll()]);
+  await fetchSealosPrograms();
   await buildImages(versions, await rootfs);
   await markStableReleases();
 }
