@@ -1,11 +1,12 @@
 import type { Dependencies } from "../runs/context.ts";
 import type { Runs } from "../runs/runs.ts";
 import { createRuns } from "../runs/service.ts";
-import { groupLookup, startSlack } from "../slack/start.ts";
+import { groupLookup, nameLookup, startSlack } from "../slack/start.ts";
 import type { Terminal } from "./terminal.ts";
 
 export interface Bot {
   runs: Runs;
+  slackConnected(): boolean;
   /** Hands its runs over, then leaves Slack. The database stays open: it is the caller's. */
   stop(): Promise<void>;
 }
@@ -16,13 +17,13 @@ export async function startBot(
   leaving?: AbortSignal,
 ): Promise<Bot> {
   const { config, database, env, clock, log } = parts;
-  const { runs, worker } = createRuns({ ...parts, groupMembers: groupLookup(env) });
+  const { runs, worker } = createRuns({ ...parts, groupMembers: groupLookup(env), nameOf: nameLookup(env) });
   // Before Slack, so that runs go on while Slack is out of reach.
   worker.start();
   leaving?.addEventListener("abort", worker.stop);
   try {
     const slack = await startSlack({ config, runs, database, env, clock, log });
-    return { runs, stop: () => worker.stop().then(() => slack.stop()) };
+    return { runs, slackConnected: slack.connected, stop: () => worker.stop().then(() => slack.stop()) };
   } catch (error) {
     await worker.stop();
     throw error;

@@ -5,7 +5,7 @@ import type { Acceptance, Actor, Runs } from "../runs/runs.ts";
 import type { RunView } from "../runs/view.ts";
 import { UpkeelError } from "../runtime/errors.ts";
 import { type Session, withSession } from "./session.ts";
-import { commentary, type Options, print, prompt, type Terminal } from "./terminal.ts";
+import { commentary, isYes, type Options, print, prompt, type Terminal } from "./terminal.ts";
 
 export interface GlassOptions extends Options {
   reason: string;
@@ -43,7 +43,7 @@ export async function breakGlass(terminal: Terminal, options: GlassOptions, use:
   const acceptance = { ids: options.accept ?? [], reason: options.reason };
   const say = (...lines: string[]) => print(commentary(terminal, options), lines);
   async function confirm(question: string): Promise<void> {
-    if (options.yes || /^y(es)?$/i.test(await prompt(terminal, `${question} [y/N]`))) return;
+    if (options.yes || isYes(await prompt(terminal, `${question} [y/N]`))) return;
     throw new UpkeelError("declined", "Nothing was changed.");
   }
   return withSession(terminal, options, config, (session) =>

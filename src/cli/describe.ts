@@ -5,7 +5,7 @@ import type { FailureView, LaneView, Outline, Preview, RunEvent, RunSummary, Run
 import { headline, isUnexplained, nameOf, noCause, STANDINGS, utcTime } from "../runs/wording.ts";
 import { formatDuration } from "../runtime/clock.ts";
 import { listed } from "../runtime/words.ts";
-import type { WindowState } from "../windows/weekly.ts";
+import { describeWindow } from "./describe-window.ts";
 
 const RETRY_ADVICE = {
   "may-help": "A retry may help.",
@@ -15,21 +15,6 @@ const RETRY_ADVICE = {
 
 /** The lines that have something to say. */
 const some = (...lines: (string | false | undefined)[]): string[] => lines.flatMap((line) => line || []);
-
-export function describeWindow({ open, opensAt, closesAt }: WindowState): string {
-  if (open) return closesAt ? `open until ${utcTime(closesAt)}` : "always open";
-  return opensAt ? `opens ${utcTime(opensAt)}` : "closed";
-}
-
-export function table(rows: readonly (readonly string[])[]): string[] {
-  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
-}
 
 const describeFinding = ({ id, severity, summary, fix, acceptable }: Finding): string[] =>
   some(
@@ -48,6 +33,8 @@ function describeOutline(outline: Outline): string[] {
       workers.length > 0 && `Workers: ${listed(workers)}; at most ${rules.maxUnavailable} out at once`,
       `Window: ${describeWindow(outline.window)}`,
       estimateMs !== undefined && `Time to go: about ${formatDuration(estimateMs)}`,
+      outline.timing?.fits === false &&
+        "It will not fit in that window. It stops at a safe point, and goes on in the next.",
     ),
     ...outline.findings.flatMap(describeFinding),
   ];
@@ -90,6 +77,7 @@ export function describeStanding(view: RunView): string[] {
     approval &&
       `${nameOf(approval.askedBy)} asked for this ${approval.purpose}. It has ${approval.given.length} of ${approval.needed} approvals, and expires ${utcTime(approval.expiresAt)}.`,
     approval?.why,
+    view.decision && `${view.decision.question} To say yes, resume it.`,
     approval?.purpose === "upgrade" &&
       hardBlockers(findings).length > 0 &&
       "A blocker cannot be accepted. After an approval, the run goes on only if it is gone.",

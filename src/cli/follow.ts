@@ -4,7 +4,8 @@ import { SECOND } from "../runtime/clock.ts";
 import { explain, isTransient } from "../runtime/errors.ts";
 import { UNDER_WAY } from "../store/run-state.ts";
 import type { Glass } from "./break-glass.ts";
-import { describeEvent, describeLane, describeStanding, describeWindow } from "./describe.ts";
+import { describeEvent, describeLane, describeStanding } from "./describe.ts";
+import { describeWait } from "./describe-window.ts";
 import { report } from "./terminal.ts";
 
 export const isMoving = ({ state }: RunView): boolean => UNDER_WAY.includes(state) || state === "releasing";
@@ -20,7 +21,7 @@ function topicsOf({ events, plans, state, window }: RunView): Map<string, string
     }
   }
   for (const event of events) topics.set(`event ${event.id}`, describeEvent(event));
-  topics.set("window", state === "waiting" ? `Waiting for the window, which ${describeWindow(window)}.` : "");
+  topics.set("window", state === "waiting" ? describeWait(window) : "");
   return topics;
 }
 

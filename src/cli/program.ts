@@ -59,31 +59,74 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
   const withPort = (command: Command) =>
     command.option("--port <number>", "the port of the demo's chat page; 0 takes a free one", wholeNumber(0, 65535));
 
-  const serving = () => import("./commands/serve.ts");
-  const looking = () => import("./commands/status.ts");
-  add("serve", "run the bot", async () => (await serving()).serve);
-  withPort(add("start", "", async () => (await serving()).start));
-  withPort(add("demo", "run the bot with a local chat page and a simulated fleet", async () => (await serving()).demo));
+  const starting = () => import("./commands/start.ts");
+  add(
+    "init [address]",
+    "write upkeel.yaml from one control-plane node, given as user@host",
+    async () => (await import("./commands/init.ts")).init,
+  )
+    .option("--name <name>", "what to call the cluster", "prod")
+    .option("--channel <id>", "the Slack channel for upgrades; asked for if left out")
+    .option(
+      "--approvers <ids>",
+      "the Slack users and groups who may approve; asked for if left out",
+      (typed: string, earlier?: string) => `${earlier ?? ""},${typed}`,
+    )
+    .option("--self-approve", "let approvers approve their own requests")
+    .option("-i, --identity-file <file>", "the SSH key (default: the agent)")
+    .option("--passphrase-env <name>", "the variable that holds the key's passphrase")
+    .option("--known-hosts <file>", "where to record host keys (default: known_hosts beside the configuration)")
+    .option("--jump <address>", "a jump host")
+    .addOption(new Option("--transport <name>", "openssh runs the ssh program").choices(["ssh2", "openssh"]))
+    .option("--trust <fingerprints>", "host keys to trust without being asked, as SHA256:…", names);
+  add(
+    "doctor [cluster]",
+    "try Slack, the database, SSH, sudo and each API server",
+    async () => (await import("./commands/doctor.ts")).doctor,
+  );
+  add("serve", "run the bot", async () => (await import("./commands/serve.ts")).serve).option(
+    "--listen <address>",
+    "where to serve health and metrics, in place of http.listen",
+  );
+  withPort(add("start", "", async () => (await starting()).start));
+  withPort(
+    add("demo", "run the bot with a local chat page and a simulated fleet", async () => (await starting()).demo),
+  );
   add(
     "config",
     "check the configuration and print it in full",
     async () => (await import("./commands/config.ts")).config,
-  );
+  ).option("--schema", "print the JSON Schema for editors instead");
   add(
     "plan <cluster> <version>",
     "show the plan and its findings",
     async () => (await import("./commands/plan.ts")).plan,
   ).option("--dry-start", "also stage the release and try its binaries on every node, then remove what was staged");
-  add("status [cluster]", "show the fleet's runs, or one cluster's", async () => (await looking()).status).option(
-    "--log",
-    "print all that was collected for the cluster's last failure",
-  );
-  add("history <cluster>", "list past runs", async () => (await looking()).history).option(
-    "--limit <number>",
-    "how many",
-    wholeNumber(1, 10_000),
-    20,
-  );
+  add(
+    "status [cluster]",
+    "show the fleet, or one cluster and its run",
+    async () => (await import("./commands/status.ts")).status,
+  ).option("--log", "print all that was collected for the cluster's last failure");
+  add(
+    "windows <cluster>",
+    "show the next windows and the freezes",
+    async () => (await import("./commands/windows.ts")).windows,
+  ).option("--at <time>", "answer for another time, such as 2027-03-01T02:00Z");
+  add(
+    "history [cluster]",
+    "list past runs, or export the audit",
+    async () => (await import("./commands/history.ts")).history,
+  )
+    .addOption(
+      new Option("--limit <number>", "how many runs")
+        .argParser(wholeNumber(1, 10_000))
+        .default(20)
+        .conflicts(["audit", "csv", "since", "until"]),
+    )
+    .option("--audit", "who did what and why, for one cluster or all")
+    .option("--csv", "the audit as CSV")
+    .option("--since <time>", "the audit from this date (UTC) or time on")
+    .option("--until <time>", "the audit up to this time, or to the end of this date (UTC)");
   add(
     "diagnose <file>",
     "name the cause in a log; - is standard input",
@@ -118,6 +161,21 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
     .option("--confirm-off <nodes>", "nodes that do not answer and that you know to be switched off", names)
     .option("--confirm-name <cluster>", "the cluster's name, which a restore otherwise asks for")
     .option("--from-nodes", "take the run from the nodes' backups, when its database is gone");
+
+  const calendar = () => import("./commands/calendar.ts");
+  breakGlass(
+    add("freeze <cluster> <until...>", "hold upgrades, as in: freeze prod 3d", async () => (await calendar()).freeze),
+  );
+  breakGlass(
+    add("unfreeze <cluster>", "lift the freezes that commands have set", async () => (await calendar()).unfreeze),
+  );
+  breakGlass(
+    add(
+      "window <cluster> <when...>",
+      "open a one-off window, as in: window prod now 2h",
+      async () => (await calendar()).window,
+    ),
+  );
 
   try {
     await program.parseAsync(argv, { from: "user" });

@@ -1,5 +1,5 @@
 import type { EventEmitter } from "node:events";
-import { createInterface } from "node:readline";
+import { createInterface, type Interface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import type { OpenCluster } from "../inspect/cluster.ts";
@@ -11,7 +11,7 @@ export interface Terminal {
   stdin: Readable & { isTTY?: boolean };
   stdout: Writable;
   stderr: Writable;
-  /** Emits `SIGINT`, `SIGTERM` and `unhandledRejection`. */
+  /** Emits `SIGINT`, `SIGTERM`, `SIGHUP` and `unhandledRejection`. */
   signals: EventEmitter;
   clock: Clock;
   /** Asynchronous, so that a command that contacts no cluster need not load that code. */
@@ -45,11 +45,24 @@ export function report({ stdout }: Terminal, { json }: Options, value: unknown, 
 /** Progress and questions make way for the result when that is JSON. */
 export const commentary = ({ stdout, stderr }: Terminal, { json }: Options): Writable => (json ? stderr : stdout);
 
-/** The line typed, which is empty at the end of input. */
-export async function prompt({ stdin, stderr }: Terminal, question: string): Promise<string> {
-  stderr.write(`${question} `);
-  const reader = createInterface({ input: stdin, terminal: false });
-  const { value = "" } = await reader[Symbol.asyncIterator]().next();
-  reader.close();
-  return value.trim();
+/** The line typed, or undefined at the end of input. */
+export type Ask = (question: string) => Promise<string | undefined>;
+
+/** One reader serves all the questions, so that answers that are typed ahead are kept. */
+export async function asking<T>({ stdin, stderr }: Terminal, use: (ask: Ask) => Promise<T>): Promise<T> {
+  let reader: Interface | undefined;
+  let lines: AsyncIterator<string, undefined> | undefined;
+  async function ask(question: string): Promise<string | undefined> {
+    stderr.write(`${question} `);
+    reader ??= createInterface({ input: stdin, terminal: false });
+    lines ??= reader[Symbol.asyncIterator]();
+    return (await lines.next()).value?.trim();
+  }
+  return use(ask).finally(() => reader?.close());
 }
+
+/** The line typed, which is empty at the end of input. */
+export const prompt = (terminal: Terminal, question: string): Promise<string> =>
+  asking(terminal, async (ask) => (await ask(question)) ?? "");
+
+export const isYes = (answer = ""): boolean => /^y(es)?$/i.test(answer);

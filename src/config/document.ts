@@ -5,7 +5,7 @@ import { UpkeelError } from "../runtime/errors.ts";
 
 export const MAX_BYTES = 1024 * 1024;
 const MAX_VALUES = 200_000;
-const MAX_VALUE_LENGTH = 1024;
+const MAX_VALUE_LENGTH = 10_000;
 const MAX_DEPTH = 20;
 
 export type Path = readonly PropertyKey[];

@@ -18,14 +18,22 @@ function mismatch(input: unknown, wanted: string): string {
   return `This needs ${wanted}, not ${found}.`;
 }
 
+export type Keywords = z.core.JSONSchema.BaseSchema;
+
+/** What the JSON Schema says of each single value. */
+export const keywordsOf = new WeakMap<z.core.$ZodType, Keywords>();
+
 /** A single value. `read` returns undefined when all there is to say is what was `wanted`. */
-export const value = <T>(wanted: string, read: (typed: string) => T | Problem | undefined) =>
-  z.string({ error: ({ input }) => mismatch(input, wanted) }).transform((typed, context): T => {
+export function value<T>(wanted: string, read: (typed: string) => T | Problem | undefined, keywords?: Keywords) {
+  const text = z.string({ error: ({ input }) => mismatch(input, wanted) });
+  keywordsOf.set(text, { description: wanted, ...keywords });
+  return text.transform((typed, context): T => {
     const result = read(typed) ?? new Problem(`${quoted(typed)} is not ${wanted}.`);
     if (!(result instanceof Problem)) return result;
     context.addIssue(result.message);
     return z.NEVER;
   });
+}
 
 /** A section with fixed keys. An empty one is read as one with no keys. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {

@@ -15,12 +15,16 @@ export const matching = (pattern: RegExp, wanted: string) =>
   value(wanted, (typed) => (pattern.test(typed) ? typed : undefined));
 
 export const integer = (min: number, max: number) =>
-  value(`a whole number from ${min} to ${max}`, (typed) =>
-    /^\d+$/.test(typed) && Number(typed) >= min && Number(typed) <= max ? Number(typed) : undefined,
+  value(
+    `a whole number from ${min} to ${max}`,
+    (typed) => (/^\d+$/.test(typed) && Number(typed) >= min && Number(typed) <= max ? Number(typed) : undefined),
+    { type: "integer", minimum: min, maximum: max },
   );
 
-export const flag = value("true or false", (typed) =>
-  /^(true|yes|on)$/i.test(typed) ? true : /^(false|no|off)$/i.test(typed) ? false : undefined,
+export const flag = value(
+  "true or false",
+  (typed) => (/^(true|yes|on)$/i.test(typed) ? true : /^(false|no|off)$/i.test(typed) ? false : undefined),
+  { enum: [true, false, "yes", "no", "on", "off"] },
 );
 
 export const oneOf = <const Choice extends string>(choices: readonly Choice[]) =>
@@ -29,10 +33,15 @@ export const oneOf = <const Choice extends string>(choices: readonly Choice[]) =
     (typed) =>
       choices.find((choice) => choice === typed.toLowerCase()) ??
       new Problem(`${quoted(typed)} is not ${choices.join(" or ")}. ${didYouMean(typed, choices)}`),
+    { enum: [...choices] },
   );
 
 const slackId = (pattern: RegExp, wanted: string, advice: string) =>
-  value(wanted, (typed) => (pattern.test(typed) ? typed : new Problem(`${quoted(typed)} is not ${wanted}. ${advice}`)));
+  value(
+    wanted,
+    (typed) => (pattern.test(typed) ? typed : new Problem(`${quoted(typed)} is not ${wanted}. ${advice}`)),
+    { pattern: pattern.source },
+  );
 
 export const channel = slackId(/^[CG][A-Z\d]{8,20}$/, "a Slack channel ID", ID_ADVICE.channel);
 export const person = slackId(/^[UWS][A-Z\d]{8,20}$/, "the ID of a Slack user (U…) or group (S…)", ID_ADVICE.person);

@@ -1,5 +1,5 @@
 import { createHash, createHmac } from "node:crypto";
-import { readFile } from "node:fs/promises";
+import { appendFile, readFile } from "node:fs/promises";
 import type { ServerHostKeyAlgorithm } from "ssh2";
 import { messageOf, UpkeelError } from "../runtime/errors.ts";
 import { sh } from "../runtime/shell.ts";
@@ -48,6 +48,40 @@ function entriesFor(text: string, name: string): Entry[] {
   });
 }
 
+/** A key of a machine that the file says nothing about. Unlike a changed key, a person may choose to trust it. */
+export class UnknownHostKey extends UpkeelError {
+  constructor(
+    readonly machine: { host: string; port: number },
+    readonly key: Buffer,
+    { message, details }: UpkeelError,
+  ) {
+    super("ssh-host-key", message, details);
+  }
+}
+
+export const knownName = ({ host, port }: UnknownHostKey["machine"]): string =>
+  (port === 22 ? host : `[${host}]:${port}`).toLowerCase();
+
+/** A key starts with the name of its type, after that name's length (RFC 4253, section 6.6). */
+export const keyType = (key: Buffer): string => key.toString("ascii", 4, 4 + key.readUInt32BE(0));
+
+const readOrEmpty = (file: string): Promise<string> =>
+  readFile(file, "utf8").catch((error: NodeJS.ErrnoException) => {
+    if (error.code === "ENOENT") return "";
+    throw new UpkeelError("ssh-host-key", `Could not read ${file}: ${messageOf(error)}.`, {
+      fix: "Check ssh.knownHosts.",
+    });
+  });
+
+/** Adds lines at the end of the file, and leaves those that it has. */
+export async function recordKeys(file: string, keys: readonly UnknownHostKey[]): Promise<void> {
+  const lines = keys.map(({ machine, key }) => `${knownName(machine)} ${keyType(key)} ${key.toString("base64")}\n`);
+  const unfinished = /[^\n]$/.test((await readOrEmpty(file)).slice(-1));
+  await appendFile(file, `${unfinished ? "\n" : ""}${lines.join("")}`).catch((error) => {
+    throw new UpkeelError("ssh-host-key", `Could not add to ${file}: ${messageOf(error)}.`);
+  });
+}
+
 export interface KnownHost {
   /** Those with a key on file come first, or a server with several keys would show one that is not. */
   algorithms: ServerHostKeyAlgorithm[];
@@ -57,14 +91,8 @@ export interface KnownHost {
 
 /** What a known_hosts file says about one host. The format is in sshd(8). */
 export async function readKnownHost(file: string, host: string, port: number): Promise<KnownHost> {
-  const text = await readFile(file, "utf8").catch((error: NodeJS.ErrnoException) => {
-    if (error.code === "ENOENT") return "";
-    throw new UpkeelError("ssh-host-key", `Could not read ${file}: ${messageOf(error)}.`, {
-      fix: "Check ssh.knownHosts.",
-    });
-  });
-  const name = (port === 22 ? host : `[${host}]:${port}`).toLowerCase();
-  const entries = entriesFor(text, name);
+  const name = knownName({ host, port });
+  const entries = entriesFor(await readOrEmpty(file), name);
   const trusted = entries.filter(({ marker }) => marker === undefined);
   const onFile = ALGORITHMS.filter(([, type]) => trusted.some((entry) => entry.type === type));
   const scan = sh`ssh-keyscan -p ${port} ${host} >> ${file}`.text;
@@ -88,7 +116,8 @@ export async function readKnownHost(file: string, host: string, port: number): P
         "Host certificates need `ssh.transport: openssh`.",
       );
     }
-    return refuse(`is not in ${file}`, `If this is the machine's fingerprint, run \`${scan}\`.`);
+    const unknown = refuse(`is not in ${file}`, `If this is the machine's fingerprint, run \`${scan}\`.`);
+    return new UnknownHostKey({ host, port }, key, unknown);
   }
 
   return { algorithms: [...new Set([...onFile, ...ALGORITHMS])].map(([algorithm]) => algorithm), objection };

@@ -1,61 +1,16 @@
-import { EventEmitter, once } from "node:events";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { PassThrough, Readable } from "node:stream";
-import { expect, it, onTestFinished } from "vitest";
-import { runCli } from "../../src/cli/program.ts";
-import { startSlackStandIn, textOf } from "../../src/demo/slack/stand-in.ts";
-import { createLog } from "../../src/runtime/log.ts";
-import { openSource } from "../../src/store/database.ts";
-import { judgement, scriptedCluster, withFindings } from "../runs/scripted-cluster.ts";
-import { configText, settableClock, windows } from "../runs/world.ts";
-import { emptySource } from "../store/test-database.ts";
-
-const GLASS = "--reason outage --as operator --yes";
-let source: Awaited<ReturnType<typeof emptySource>>;
-
-/** The commands reach a test database as they would a server. */
-async function databaseUrl() {
-  source ??= await emptySource();
-  const database = await openSource(source, createLog("silent"));
-  await database.query("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
-  await database.close();
-  return (
-    source.config.connectionString ?? `postgres://postgres@${encodeURIComponent(source.config.host)}:5432/postgres`
-  );
-}
-
-async function shell(prod = {}, withDatabase = true) {
-  const directory = await mkdtemp(join(tmpdir(), "upkeel-cli-"));
-  onTestFinished(() => rm(directory, { recursive: true }));
-  const file = join(directory, "upkeel.yaml");
-  await writeFile(file, configText(prod));
-  const clock = settableClock();
-  const { script, openCluster } = scriptedCluster(clock);
-  const env = { DATABASE_URL: withDatabase ? await databaseUrl() : undefined };
-
-  /** With `typed`, the input is a terminal. */
-  function start(line: string, { typed = undefined, piped = "" } = {}) {
-    const seen = { out: "", err: "" };
-    const collect = (name) =>
-      new PassThrough().on("data", (chunk) => {
-        seen[name] += chunk;
-      });
-    const stdin = Object.assign(Readable.from([typed ?? piped], { objectMode: false }), { isTTY: typed !== undefined });
-    const signals = new EventEmitter();
-    const streams = { stdin, stdout: collect("out"), stderr: collect("err") };
-    const terminal = { ...streams, env, signals, clock, clusterOpener: async () => openCluster };
-    const words = line.split(" ");
-    const argv = line.includes("--config") ? words : [...words, "--config", file];
-    const ended = runCli(argv, terminal).then((status) => ({ status, ...seen }));
-    const says = (text: string) => expect.poll(() => seen.out, { timeout: 30_000 }).toContain(text);
-    return { ended, signals, says };
-  }
-  return { start, upkeel: (line, input?) => start(line, input).ended, script, file, directory, env };
-}
+import { expect, it } from "vitest";
+import { textOf } from "../../src/demo/slack/stand-in.ts";
+import { judgement, withFindings } from "../runs/scripted-cluster.ts";
+import { windows } from "../runs/world.ts";
+import { GLASS, shell, slackFor } from "./shell.ts";
+// In one file, so that they share one database engine.
+import "./calendar.suite.ts";
+import "./doctor.suite.ts";
+import "./serve.suite.ts";
 
 it("prints the configuration, with --config on either side of the command", async () => {
   const { upkeel, file } = await shell({}, false);
@@ -114,7 +69,7 @@ it("upgrades after a yes at the prompt, and records who did it and why", async (
   expect(script.calls).toEqual([]);
   expect(await upkeel(line, { typed: "y\n" })).toMatchObject({ status: 0, out: expect.stringContaining("w1: done") });
   expect((await upkeel("history prod")).out).toMatch(/1 +succeeded .* operator \(break-glass\) +outage/);
-  expect((await upkeel("status")).out).toMatch(/prod +always open +1 +succeeded.*\ntest +always open +none/);
+  expect((await upkeel("status")).out).toMatch(/prod .*always open +1 +succeeded.*\ntest .*always open +none/);
 });
 
 it("accepts a blocker only by its id, in a request and after a review", async () => {
@@ -212,9 +167,7 @@ it("obeys breakGlass: false", async () => {
 
 it("serves: announces a break-glass run in Slack, finishes one that a terminal left, and ends on SIGTERM", async () => {
   const { start, script, env } = await shell();
-  const slack = await startSlackStandIn({ users: [], channels: [{ id: "C0123456789", name: "upgrades" }] });
-  onTestFinished(() => slack.close());
-  Object.assign(env, { SLACK_API_URL: slack.apiUrl, SLACK_BOT_TOKEN: slack.botToken, SLACK_APP_TOKEN: slack.appToken });
+  const slack = await slackFor(env);
   const gate = script.hold("drain");
   const running = start(`run prod 1.30 ${GLASS}`);
   await gate.reached;

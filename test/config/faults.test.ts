@@ -88,6 +88,7 @@ test.each([
   ["one approver twice", withLines("approvers: [U0AAAAAAA, U0AAAAAAA]", "approvals: 2"), /^8: .*never/],
   ["approvals that need the requester", withLines("approvals: 2", "requesters: [U0AAAAAAA]"), /always the requester/],
   ["a huge file", `${MINIMAL}#${"x".repeat(2 ** 20)}`, /limit of 1 MiB/],
+  ["a long value", withLines(`patches: /${"x".repeat(10_000)}`), /limit of 10000 characters/],
   ["too many clusters", MINIMAL.replace("prod:", "prod: &p") + clusters, /limit of 500/],
   ["an alias bomb", `x-0: &a0 x\n${bomb}`, /limit of 200000/],
   ["an alias of itself", "x-a: &a [*a]", /limit of 20 levels/],

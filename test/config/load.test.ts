@@ -5,35 +5,16 @@ import { stringify } from "yaml";
 import { findCluster } from "../../src/config/find-cluster.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { printConfig } from "../../src/config/print.ts";
-import { MINIMAL, parse, withLines } from "./sample.ts";
+import { EVERY_KEY, MINIMAL, parse, withLines } from "./sample.ts";
 
 const EXAMPLE = fileURLToPath(new URL("../../deploy/upkeel.example.yaml", import.meta.url));
 const example = readFileSync(EXAMPLE, "utf8");
 
-const EVERY_KEY = withLines(
-  "channel: G0123456789",
-  "hosts: ['a@[2001:db8::1]:22', '2001:db8::2']",
-  "distribution: kubeadm",
-  "kubeconfig: admin.conf",
-  "ssh: { user: ops, port: 22, identityFile: key, passphraseEnv: PASS, knownHosts: kh, jump: b:2, transport: openssh }",
-  "nodes: { w1: { address: '2001:db8::3', port: 23, user: root, skip: true } }",
-  "approvals: 2",
-  "selfApprove: true",
-  "requesters: []",
-  "breakGlass: false",
-  "windows: [{ days: fri-mon, from: 22:00, to: 24:00, zone: Asia/Tokyo }]",
-  "releases: mirror",
-  "maxUnavailable: 3",
-  "drainTimeout: 90s",
-  "deleteBarePods: true",
-  "patches: /etc/patches",
-  "keepBackups: 5",
-  "etcd: { hosts: [192.0.2.31] }",
-);
-
 test("a minimal file gets every default", () => {
   expect(parse(MINIMAL)).toEqual({
     slack: { channel: "C0123456789", command: "/upgrade" },
+    http: {},
+    groups: {},
     clusters: {
       prod: {
         name: "prod",
@@ -53,6 +34,15 @@ test("a minimal file gets every default", () => {
         keepBackups: 3,
         etcdHosts: [],
         dataFiles: [],
+        freezes: [],
+        notify: [],
+        nudgeAfterMs: 7_200_000,
+        remindBeforeMs: 1_800_000,
+        pools: [],
+        canary: { confirm: false },
+        skipLabel: "upkeel/skip",
+        drain: "always",
+        hooks: { beforeRun: [], beforeNode: [], whileDrained: [], afterNode: [], afterRun: [] },
       },
     },
   });
@@ -155,7 +145,13 @@ describe("printConfig", () => {
   test("has no key that the docs leave out", () => {
     const docs = readFileSync(new URL("../../docs/configuration.md", import.meta.url), "utf8");
     const keys = JSON.stringify(printConfig(parse(EVERY_KEY))).match(/(?<=")\w+(?=":)/g);
-    expect(keys.filter((key) => !new RegExp(`^\\| \`[\\w.]*\\b${key}\\b`, "m").test(docs))).toEqual(["prod", "w1"]);
+    const rows = docs.match(/^\| `[^|]*/gm).join();
+    expect(keys.filter((key) => !new RegExp(`\\b${key}\``).test(rows) && !rows.includes(`\`${key}.`))).toEqual([
+      "prod",
+      "w1",
+      "first",
+      "all",
+    ]);
   });
 });
 

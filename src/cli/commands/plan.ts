@@ -3,10 +3,10 @@ import { findCluster } from "../../config/find-cluster.ts";
 import { loadConfig } from "../../config/load.ts";
 import { parseWanted, type WantedVersion } from "../../facts/version.ts";
 import type { Cluster, Inspection } from "../../inspect/cluster.ts";
+import { timetableOf, windowIn } from "../../runs/calendar.ts";
 import { withCluster } from "../../runs/context.ts";
 import { previewOf } from "../../runs/outline.ts";
 import type { Preview } from "../../runs/view.ts";
-import { windowAt } from "../../windows/weekly.ts";
 import { describePreview } from "../describe.ts";
 import { logOf } from "../log.ts";
 import { type Options, print, report, type Terminal } from "../terminal.ts";
@@ -37,6 +37,7 @@ export async function plan(
   const inspection = await withCluster(openCluster(config), (cluster) =>
     options.dryStart ? dryStart(terminal, cluster, wanted) : cluster.inspect(wanted),
   );
-  reportPreview(terminal, options, previewOf(inspection, windowAt(config.windows, terminal.clock.now())));
+  const now = terminal.clock.now();
+  reportPreview(terminal, options, previewOf(inspection, windowIn(timetableOf(config, []), now), now));
   return blockersOf(inspection.findings).length ? 1 : 0;
 }

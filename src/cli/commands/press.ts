@@ -22,7 +22,12 @@ export const press = (button: Button) => (terminal: Terminal, options: GlassOpti
   breakGlass(terminal, options, async (glass) => {
     const { runs, config, actor, acceptance, say, confirm } = glass;
     const view = await runOf(runs, cluster);
-    const click = { runId: view.id, token: view.token, actor };
+    const click = {
+      runId: view.id,
+      token: view.token,
+      actor,
+      reason: button === "reject" ? options.reason : undefined,
+    };
     // A run that was never stopped needs no decision, only a process to work on it.
     const joins = button === "resume" && isMoving(view);
     if (joins && options.now && view.state === "waiting") {

@@ -1,40 +1,53 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { loadConfig } from "../../config/load.ts";
-import { withParts } from "../session.ts";
-import { DEFAULT_CONFIG, type Options, print, type Terminal } from "../terminal.ts";
+import { keepLooking, liveConfig } from "../../config/live.ts";
+import { listen } from "../../config/values.ts";
+import { systemClock } from "../../runtime/clock.ts";
+import type { Database } from "../../store/database.ts";
+import { startBot } from "../bot.ts";
+import { withDatabase } from "../database.ts";
+import { readFlag } from "../flag.ts";
+import { logOf } from "../log.ts";
+import { startMonitor } from "../monitor/server.ts";
+import { createVitals } from "../monitor/vitals.ts";
+import type { Options, Terminal } from "../terminal.ts";
 
-export async function serve(terminal: Terminal, options: Options): Promise<number> {
-  const { env, signals } = terminal;
-  const config = await loadConfig(options.config, env);
-  const { startBot } = await import("../bot.ts");
-  return withParts(terminal, { config, file: options.config, logLevel: "info" }, async (parts) => {
-    const leaving = new AbortController();
-    const { signal } = leaving;
+export async function serve(terminal: Terminal, options: Options & { listen?: string }): Promise<number> {
+  const { env, signals, clock } = terminal;
+  const log = logOf(terminal, "info");
+  const live = await liveConfig({ file: options.config, env, clock, log });
+  const { config } = live;
+  const address = options.listen === undefined ? config.http.listen : readFlag("--listen", listen, options.listen);
+  const leaving = new AbortController();
+  const { signal } = leaving;
+  const vitals = createVitals(live, signal);
+  const monitor = await startMonitor(vitals, address);
+  signals.on("SIGHUP", live.reload);
+  const looking = keepLooking(live, systemClock, signal);
+
+  async function work(database: Database): Promise<void> {
+    const openCluster = await terminal.clusterOpener();
     // With no listener left, a second signal ends the process at once.
-    const signalled = Promise.race(["SIGTERM", "SIGINT"].map((name) => once(signals, name, { signal }))).then(() => {
-      parts.log.info("stopping, and handing runs over");
-      leaving.abort();
-    });
-    const bot = await startBot({ ...parts, env }, signal);
-    parts.log.info({ clusters: Object.keys(config.clusters).length, embedded: parts.database.embedded }, "serving");
+    const signalled = Promise.any(["SIGTERM", "SIGINT"].map((name) => once(signals, name, { signal }))).then(
+      () => {
+        log.info("stopping, and handing runs over");
+        leaving.abort();
+      },
+      () => {},
+    );
+    const bot = await startBot({ config, database, openCluster, clock, log, env }, signal);
+    vitals.started(bot, database);
+    const clusters = Object.keys(config.clusters).length;
+    log.info({ clusters, embedded: database.embedded, http: monitor.url }, "serving");
     await signalled;
     await bot.stop();
+  }
+
+  try {
+    await withDatabase(terminal, options, work, log);
     return 0;
-  });
-}
-
-export async function demo(terminal: Terminal, { port }: { port?: number }): Promise<number> {
-  const { runDemo } = await import("../demo.ts");
-  await runDemo({ port }, terminal);
-  return 0;
-}
-
-/** A file that was named and is missing is a mistake, and no wish for the demo. */
-export function start(terminal: Terminal, options: Options & { port?: number }): Promise<number> {
-  if (options.config !== DEFAULT_CONFIG || existsSync(options.config)) return serve(terminal, options);
-  print(terminal.stdout, [
-    "There is no upkeel.yaml here, so this is the demo: a local chat page and a simulated fleet.",
-  ]);
-  return demo(terminal, options);
+  } finally {
+    leaving.abort();
+    await Promise.all([looking, monitor.close()]);
+    signals.off("SIGHUP", live.reload);
+  }
 }
