@@ -22,10 +22,10 @@ function supply(basis: Basis): Stage[] {
   const setup = setupOf(basis);
   const versions = versionsIn(basis);
   const unpack = versions.map((version) =>
-    task("unpack-cluster-image", `unpack ${imageOf(setup, version)}`, { version }, version),
+    task("stage-cluster-image", `unpack ${imageOf(setup, version)}`, { version }, version),
   );
   const load = versions.map((version) =>
-    task("load-registry", `add the ${version} images to ${setup.hub}`, { version }, version),
+    task("stage-registry", `add the ${version} images to ${setup.hub}`, { version }, version),
   );
   return [
     ...stage({ id: "cluster-images", phase: "stage", title: "Fetch the cluster images", limit: 1 }, [

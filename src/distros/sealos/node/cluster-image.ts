@@ -13,7 +13,7 @@ export const heldImages: Query<string[]> = {
   params: {},
   script: sh`
 listing=$(HOME=/root sealos images --json) || exit 1
-field images "$(echo "$listing" | grep -oE '"[^" ]+/[^" ]+:[^" ]+"' | tr -d '"')"`,
+field images "$(echo "$listing" | tr -d ' \n"' | grep -oE 'names:\[[^]]*' | cut -d[ -f2 | tr , '\n')"`,
   schema: z.object({ images: z.string() }).transform(({ images }) => images.split("\n").filter(Boolean)),
 };
 

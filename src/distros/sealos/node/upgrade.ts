@@ -64,11 +64,17 @@ const UNSETTLED =
   "connection (refused|reset)|: (unexpected )?EOF|TLS handshake timeout|etcdserver: (leader changed|request timed out)|currently unable to handle";
 
 /** A kubeadm that gave up on a static pod has run for longer than this waits, and so is not run again. */
-const whileUnsettled = ({ text }: Script): Script => sh`
+const whileUnsettled = (script: Script): Script => sh`
 deadline=$((SECONDS + ${PATIENCE_SECONDS}))
 said=$(mktemp)
 trap 'rm -f "$said"' EXIT
-until bash -euo pipefail -c ${text} 2>&1 | tee "$said"; do
+set +e
+while true; do
+  # Not as the loop's condition, where bash would not stop it at an error.
+  (set -e
+${script}
+  ) 2>&1 | tee "$said"
+  if (($? == 0)); then exit 0; fi
   if ((SECONDS >= deadline)) || ! tail -n 5 "$said" | grep -E ${UNSETTLED} >/dev/null; then exit 1; fi
   echo "The API is still settling, so kubeadm is run again."
   sleep 3

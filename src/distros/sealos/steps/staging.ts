@@ -32,13 +32,13 @@ export function stagingHandlers({ site, basis, layout }: Kit): Handlers {
   }
 
   return {
-    "unpack-cluster-image": jobAction(site, {
+    "stage-cluster-image": jobAction(site, {
       timeoutMs,
       job: (_, context) => unpackImage(layout, imageOf(setup, versionOf(context)), versionOf(context)),
       fault: (host, context) => host.read(damage([unpacked(layout, versionOf(context))])),
     }),
 
-    "load-registry": jobAction(site, {
+    "stage-registry": jobAction(site, {
       timeoutMs,
       prepare: (host, context) => fromKeeper(host, context, [registryArchive(layout, versionOf(context))]),
       job: (_, context) => loadRegistry(layout, rootfs, versionOf(context)),
