@@ -4,12 +4,12 @@ import { idsOf } from "../runs/acceptance.ts";
 import type { Click } from "../runs/runs.ts";
 import { hasCode } from "../runtime/errors.ts";
 import { type Desk, requireMember } from "./exchange.ts";
-import { clickOf, fill, openForm, submissionOf, tellRefusal, typedText } from "./forms.ts";
+import { clickOf, fill, openForm, subjectSchema, submissionOf, tellRefusal, typedText } from "./forms.ts";
 import { md } from "./text.ts";
 import { ACCEPT_FORM, ACCEPT_TITLE, acceptForm } from "./views/accept-form.ts";
 import { formNotice } from "./views/form.ts";
 
-const submissionSchema = submissionOf(z.object({ reason: typedText }));
+const submissionSchema = submissionOf(subjectSchema, z.object({ reason: typedText }));
 
 /** Approves at once, or asks for a reason if that would accept a blocker. */
 export async function pressApprove(desk: Desk, click: Click, channel: string, trigger: string): Promise<void> {

@@ -2,6 +2,7 @@ import type { App } from "@slack/bolt";
 import { z } from "zod";
 import { pressApprove } from "./accept.ts";
 import { type Desk, refusal, requireMember, responder } from "./exchange.ts";
+import { pressReject } from "./reject.ts";
 import { openRollback } from "./rollback.ts";
 import { actionSchema, buttonValueSchema } from "./views/buttons.ts";
 
@@ -14,10 +15,16 @@ const clickSchema = z.object({
 });
 
 async function press(desk: Desk, { user, trigger_id, container, actions }: z.infer<typeof clickSchema>) {
-  const [{ action_id: action, value }] = actions;
+  const [{ action_id: action, value: pressed }] = actions;
+  const { ticket, ...value } = pressed;
   const channel = container.channel_id;
   requireMember(desk, user.team_id);
   const click = { ...value, actor: { via: "slack", id: user.id, channel } } as const;
+  if (action === "reject") return pressReject(desk, { ...pressed, channel }, user.id, trigger_id);
+  if (ticket) {
+    const asked = z.enum(["approve", "cancel"]).parse(action);
+    return void (await desk.runs.actOnTicket(asked, { ...click, ticketId: click.runId }));
+  }
   if (action === "approve") return pressApprove(desk, click, channel, trigger_id);
   if (action !== "roll-back") return void (await desk.runs.act(action, click));
   await openRollback(desk, trigger_id, user.id, async () => {

@@ -1,28 +1,24 @@
 import type { App } from "@slack/bolt";
 import { z } from "zod";
-import type { Actor } from "../runs/runs.ts";
-import type { RunSummary } from "../runs/view.ts";
-import { MINUTE } from "../runtime/clock.ts";
+import { findCluster } from "../config/find-cluster.ts";
 import { UpkeelError } from "../runtime/errors.ts";
-import { cardsOf, refusalFor } from "../store/messages.ts";
 import { type Content, notice } from "./blocks.ts";
-import { type Command, parseCommand } from "./command.ts";
+import { linksTo } from "./cards.ts";
+import { askForWindow, freeze, unfreeze } from "./change-control.ts";
+import { parseCommand } from "./command.ts";
 import { type Desk, explained, refusal, requireMember, responder } from "./exchange.ts";
+import { openRequestForm } from "./request-form.ts";
+import { plan, request, type SlackActor } from "./requests.ts";
 import { openRollback } from "./rollback.ts";
-import { channelLink, code, md, mention, name } from "./text.ts";
-import { planReply } from "./views/outline.ts";
-import {
-  cardRefusedReply,
-  clusterReply,
-  fleetReply,
-  helpReply,
-  historyReply,
-  type Links,
-  runLink,
-} from "./views/replies.ts";
+import { md, name } from "./text.ts";
+import { type Command, RELATIVE } from "./verbs.ts";
+import { calendarReply } from "./views/calendar.ts";
+import { clusterReply } from "./views/cluster-status.ts";
+import { fleetReply } from "./views/fleet-status.ts";
+import { helpReply } from "./views/help.ts";
+import { historyReply } from "./views/replies.ts";
 
 const HISTORY_LENGTH = 10;
-const LOOK_FOR_CARD_EVERY = 500;
 
 const slashSchema = z.object({
   text: z.string().default(""),
@@ -34,72 +30,52 @@ const slashSchema = z.object({
 
 type Slash = z.infer<typeof slashSchema>;
 
-async function linksTo({ database, home }: Desk, runs: readonly (RunSummary | undefined)[]): Promise<Links> {
-  const cards = await cardsOf(
-    database,
-    runs.flatMap((run) => run?.id ?? []),
-  );
-  const address = (channel: string, ts: string) => new URL(`archives/${channel}/p${ts.replace(".", "")}`, home()?.url);
-  return new Map(cards.map(({ runId, channel, ts }) => [runId, address(channel, ts).href]));
-}
-
-/** The sender may be another replica, so what became of the card is read from the database. */
-async function whereTheCardIs(desk: Desk, run: RunSummary, typedIn: string): Promise<Content | undefined> {
-  const { database, clock, stopping } = desk;
-  for (const deadline = clock.now() + MINUTE; clock.now() < deadline && !stopping.aborted; ) {
-    const links = await linksTo(desk, [run]);
-    if (links.size > 0) {
-      if (typedIn === run.channel) return undefined;
-      return notice(md`The card for ${runLink(run.id, links)} is in ${channelLink(run.channel)}.`);
-    }
-    const refused = await refusalFor(database, run.id);
-    if (refused) return cardRefusedReply(run, refused, mention(desk.home()?.user_id ?? "upkeel"));
-    await clock.sleep(LOOK_FOR_CARD_EVERY, stopping).catch(() => {});
-  }
-  return notice(md`Run ${run.id} is stored. Its card will appear in ${channelLink(run.channel)} once Slack takes it.`);
-}
-
 /** What can be said with no database or cluster. It rides on the acknowledgement. */
 function firstWords({ config }: Desk, command: Command): Content | undefined {
-  if (command.verb === "help") return helpReply(config.slack.command, Object.keys(config.clusters), command);
+  if (command.verb === "help") return helpReply(config, command);
   if (command.verb === "upgrade" || command.verb === "plan") {
-    return notice(md`🔎 Inspecting ${name(command.cluster)} for ${name(command.version)}…`);
+    return notice(
+      md`🔎 Inspecting ${name(command.cluster)} for ${name(RELATIVE.get(command.version) ?? command.version)}…`,
+    );
   }
+  if (command.verb === "group") return notice(md`🔎 Inspecting each cluster of ${name(command.group)}…`);
   return command.verb === "status" && command.cluster ? notice(md`🔎 Asking ${name(command.cluster)}…`) : undefined;
 }
 
-async function status(desk: Desk, cluster: string | undefined, actor: Actor): Promise<Content> {
+async function status(desk: Desk, cluster: string | undefined, actor: SlackActor): Promise<Content | Content[]> {
+  // First, since it also brings what is stored of the cluster up to date.
+  const now = cluster && (await desk.runs.overview(cluster, actor).catch((error) => explained(desk, error)));
   const fleet = await desk.runs.status(cluster);
-  const links = await linksTo(
-    desk,
-    fleet.map(({ run }) => run),
-  );
+  const waiting = cluster ? [] : await desk.runs.waitingOn(actor.id);
+  const links = await linksTo(desk, [...fleet.flatMap(({ run }) => run ?? []), ...waiting]);
   const [only] = fleet;
-  if (!cluster || !only) return fleetReply(fleet, links, desk.config.slack.command);
-  const seen = await desk.runs.overview(cluster, actor).catch((error) => explained(desk, error));
-  return clusterReply({ ...only, window: desk.runs.window(cluster) }, seen, links);
+  return now && only ? clusterReply(only, now, links) : fleetReply(fleet, waiting, links, desk.config.slack.command);
 }
 
 async function carryOut(desk: Desk, command: Command, slash: Slash): Promise<Content | Content[] | undefined> {
   const { runs, config } = desk;
-  const actor: Actor = { via: "slack", id: slash.user_id, channel: slash.channel_id };
+  const actor: SlackActor = { via: "slack", id: slash.user_id, channel: slash.channel_id };
   switch (command.verb) {
-    case "upgrade": {
-      const { cluster, version, reason } = command;
-      const result = await runs.request({ cluster, version, reason }, actor);
-      if ("run" in result) return whereTheCardIs(desk, result.run, slash.channel_id);
-      return planReply(
-        result.blocked,
-        md`⛔ *Blocked, so nothing was requested.* Mend each ⛔ that cannot be accepted, and ask again.`,
-      );
-    }
-    case "plan": {
-      const preview = await runs.preview({ cluster: command.cluster, version: command.version }, actor);
-      const request = code(`${config.slack.command} ${preview.cluster} ${preview.to}`);
-      return planReply(preview, md`Only a plan: nothing was requested. ${request} asks for it.`);
-    }
+    case "upgrade":
+    case "group":
+      return request(desk, command, actor);
+    case "plan":
+      return plan(desk, command, actor);
+    case "form":
+      await openRequestForm(desk, slash.trigger_id, slash.channel_id);
+      return undefined;
     case "status":
       return status(desk, command.cluster, actor);
+    case "windows": {
+      const calendar = await runs.windows(command.cluster);
+      return calendarReply(calendar, findCluster(config, command.cluster).windows, config.slack.command);
+    }
+    case "window":
+      return askForWindow(desk, command, actor);
+    case "freeze":
+      return freeze(desk, command, actor);
+    case "unfreeze":
+      return unfreeze(desk, command, actor);
     case "history": {
       const past = await runs.history(command.cluster, HISTORY_LENGTH);
       return historyReply(command.cluster, past, await linksTo(desk, past));

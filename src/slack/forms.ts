@@ -11,7 +11,7 @@ export const input = <T extends z.ZodType>(state: T) => z.object({ value: state 
 
 export const typedText = input(z.object({ value: z.string().nullish() })).transform(({ value }) => value.value ?? "");
 
-const subjectSchema = z.object({
+export const subjectSchema = z.object({
   runId: z.number(),
   token: z.string(),
   cluster: z.string(),
@@ -19,7 +19,11 @@ const subjectSchema = z.object({
   receipts: z.record(z.string(), z.string()).optional(),
 });
 
-export const submissionOf = <T>(values: z.ZodType<T>) =>
+export const chosen = <T>(value: z.ZodType<T>) =>
+  input(z.object({ selected_option: z.object({ value }) })).transform(({ value }) => value.selected_option.value);
+
+/** A form with the inputs `values`, which has carried `subject` since it was opened. */
+export const submissionOf = <Subject, Values>(subject: z.ZodType<Subject>, values: z.ZodType<Values>) =>
   z
     .object({
       user: z.object({ id: z.string(), team_id: z.string().optional() }),
@@ -28,7 +32,7 @@ export const submissionOf = <T>(values: z.ZodType<T>) =>
     .transform(({ user, view }) => ({
       user,
       viewId: view.id,
-      subject: subjectSchema.parse(JSON.parse(view.private_metadata)),
+      subject: subject.parse(JSON.parse(view.private_metadata)),
       values: view.state.values,
     }));
 

@@ -2,7 +2,17 @@ import type { App } from "@slack/bolt";
 import { z } from "zod";
 import { hasCode } from "../runtime/errors.ts";
 import { type Desk, requireMember } from "./exchange.ts";
-import { clickOf, fill, input, openForm, submissionOf, tellRefusal, typedText } from "./forms.ts";
+import {
+  chosen,
+  clickOf,
+  fill,
+  input,
+  openForm,
+  subjectSchema,
+  submissionOf,
+  tellRefusal,
+  typedText,
+} from "./forms.ts";
 import { md, name } from "./text.ts";
 import { bare } from "./typed.ts";
 import { type FormSubject, formNotice } from "./views/form.ts";
@@ -18,13 +28,14 @@ const route = z.enum(["clean-up", "revert", "restore", CHECK_AGAIN]);
 const boxes = input(z.object({ selected_options: z.array(z.object({ value: z.string() })).default([]) }));
 
 const submissionSchema = submissionOf(
+  subjectSchema,
   z
     .looseObject({
-      route: input(z.object({ selected_option: z.object({ value: route }) })),
+      route: chosen(route),
       name: typedText.optional(),
     })
     .transform(({ route, name = "", ...ticks }) => ({
-      route: route.value.selected_option.value,
+      route,
       typedName: bare(name.trim()),
       confirmedOff: Object.values(ticks).flatMap((each) =>
         boxes.parse(each).value.selected_options.map(({ value }) => value),

@@ -11,6 +11,8 @@ import { botClient, clientOptions, type Env, readToken, slackLogger } from "./cl
 import { listenForCommands } from "./commands.ts";
 import { createConnection } from "./connection.ts";
 import { userLookup } from "./directory.ts";
+import { listenForRejections } from "./reject.ts";
+import { listenForRequests } from "./request-form.ts";
 import { listenForRollbacks } from "./rollback.ts";
 import { startSender } from "./sender/sender.ts";
 
@@ -56,6 +58,8 @@ export async function startSlack({ env, ...parts }: SlackParts): Promise<Slack> 
   listenForCommands(app, desk);
   listenForClicks(app, desk);
   listenForAcceptances(app, desk);
+  listenForRejections(app, desk);
+  listenForRequests(app, desk);
   listenForRollbacks(app, desk);
   await connection.open();
   const sender = startSender(desk);

@@ -90,7 +90,8 @@ export const channelLink = (id: string): Markup => (/^[A-Z0-9]{2,30}$/.test(id) 
 export const link = (url: string, label: Markup): Markup =>
   new Markup(`<${withEntities(encodeURI(url))}|${label.text}>`);
 
+const FORMATS = { short: "{date_short_pretty} {time}", weekday: "{date_long_pretty} {time}", time: "{time}" };
+
 /** Shown in each reader's own time zone. */
-export function when(ms: number, format: "{date_short_pretty} {time}" | "{time}" = "{date_short_pretty} {time}") {
-  return new Markup(`<!date^${Math.floor(ms / SECOND)}^${format}|${utcTime(ms)}>`);
-}
+export const when = (ms: number, format: keyof typeof FORMATS = "short"): Markup =>
+  new Markup(`<!date^${Math.floor(ms / SECOND)}^${FORMATS[format]}|${utcTime(ms)}>`);

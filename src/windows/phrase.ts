@@ -103,12 +103,17 @@ const TIMES: Rule<number[]>[] = [
   [/^(?:at )?(\d\d?)[:.](\d\d)(?::([0-5]\d(?:\.\d+)?))?(?!\d)(?: ?[ap]m\b)?/i, clock],
 ];
 
-const BARE_HOUR: Rule<number[]> = [/^(?:at )?(\d\d?)(?=[\s,]|$)/i, clock];
+/** A number counts as an hour only where it cannot be the first word of a reason. */
+const BARE_HOUR: Rule<number[]> = [
+  /^(?:at |(?=\d\d?(?:$| \d| (?:for|until|to|utc)\b| \w+\/)))(\d\d?)(?=[\s,]|$)/i,
+  clock,
+];
 
 const REGION =
   /^((?:africa|america|antarctica|asia|atlantic|australia|canada|etc|europe|indian|pacific|us)\/[\w/+-]+)/i;
 const ABBREVIATION =
-  /^((?:[ecmp][sd]?|[cew]es?|a[ecw][sd]?|[abghijk]s|(?:ak|nz)[sd]|sg|hk|br|sas)t|msk|\w+ time)(?![\w-])/i;
+  /^((?:[ecmp][sd]?|[cew]es?|a[ecw][sd]?|[abghijk]s|(?:ak|nz)[sd]|sg|hk|br|sas)t|msk|pacific|eastern)(?![\w-])/i;
+const PLACE_TIME = /^((?:(?:[A-Z][a-z]+ ){1,2}|(?:UK|local|my) )[Tt]ime)\b/;
 
 function unknownZone(typed: string): never {
   throw new UpkeelError("when.zone", `"${typed}" is not an IANA time zone.`, {
@@ -125,13 +130,14 @@ const ZONES: Rule<string>[] = [
   [/^(?:utc|gmt|z)(?![\w-])/i, () => "UTC"],
   [REGION, (name) => (IANAZone.isValidZone(name) ? name : unknownZone(name))],
   // Left unread, it would become the first word of the reason, and the time would be taken in another zone.
+  [PLACE_TIME, unknownZone],
   [ABBREVIATION, unknownZone],
 ];
 
 function readDay(text: string): Read<Pick<Phrase, "days" | "weekday">> | undefined {
   const word = first(DAYS, text);
-  const date = first(DATES, word?.[1] ?? text);
   const [named] = word?.[0] ?? [];
+  const date = named && "ahead" in named ? undefined : first(DATES, word?.[1] ?? text);
   if (date) return [{ days: date[0], weekday: named && "weekday" in named ? named.weekday : undefined }, date[1]];
   return word && [{ days: word[0], weekday: undefined }, word[1]];
 }
@@ -146,7 +152,9 @@ export function readPhrase(text: string): Read<Phrase> | undefined {
   if (!early && !day) return undefined;
   const afterTime = late?.[1] ?? afterDay;
   // Outside ISO 8601, `02:00-06:00` is a range far more often than an offset.
-  const isRange = /\d-/.test(text.substring(text.length - afterTime.length - 1).slice(0, 2)) && !/^\S+T\d/i.test(text);
+  const isRange =
+    /\d-/.test(text.substring(text.length - afterTime.length - 1).slice(0, 2)) &&
+    !/^\S+(?:T\d| \d\d:\d\d:)/i.test(text);
   const [zone, rest] = (isRange ? undefined : first(ZONES, afterTime)) ?? [undefined, afterTime];
   const typed = text.slice(0, text.length - rest.length).replace(/[\s,]+$/, "");
   return [{ typed, days: [], weekday: undefined, ...day?.[0], times: (early ?? late)?.[0] ?? [], zone }, rest];

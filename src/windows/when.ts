@@ -56,7 +56,7 @@ function readingsOf({ days, times, weekday }: Phrase, now: number, zone: string)
 export function resolve(phrase: Phrase, { now, zones }: Setting): number {
   const candidates = phrase.zone ? [phrase.zone] : zones;
   if (candidates.length === 0) {
-    throw new UpkeelError("when.zone", `It is not known which time zone "${phrase.typed}" is meant in.`, {
+    throw new UpkeelError("when.no-zone", `It is not known which time zone "${phrase.typed}" is meant in.`, {
       fix: `Add one, as in ${phrase.typed} UTC or ${phrase.typed} Europe/Berlin.`,
     });
   }

@@ -5,38 +5,40 @@ import { buttonsOf, startSlackStandIn, textOf } from "../../src/demo/slack/stand
 import { createRuns } from "../../src/runs/service.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
 import { createLog } from "../../src/runtime/log.ts";
-import { groupLookup, startSlack } from "../../src/slack/start.ts";
+import { groupLookup, nameLookup, startSlack } from "../../src/slack/start.ts";
 import { backlog } from "../../src/store/messages.ts";
 import { scriptedCluster } from "../runs/scripted-cluster.ts";
 import { testDatabase } from "../store/test-database.ts";
 
 export const REQUESTER = "U0REQUESTER";
 export const APPROVER = "U0APPROVER";
+export const SECOND_APPROVER = "U0APPROVER2";
 export const ON_CALL = "S0ONCALLERS";
 export const CHANNEL = "C0UPGRADES";
 export const UNINVITED = "C0UNINVITED";
 
 const SPEED = 40;
 const log = createLog(process.env.LOG_LEVEL ?? "silent");
-const cluster = (more = "") => `{ hosts: [192.0.2.11], approvers: [${ON_CALL}], ${more} }`;
-const config = parseConfig(
-  `slack: { channel: ${CHANNEL} }
-clusters:
+export const cluster = (more = "") => `{ hosts: [192.0.2.11], approvers: [${ON_CALL}], ${more} }`;
+export const configOf = (text) =>
+  parseConfig(`slack: { channel: ${CHANNEL} }\n${text}`, { file: "upkeel.yaml", home: "/home/ops" });
+const USUAL = `clusters:
   prod: ${cluster()}
   staging: ${cluster()}
-  edge: ${cluster(`channel: ${UNINVITED}, requesters: [${REQUESTER}]`)}`,
-  { file: "upkeel.yaml", home: "/home/ops" },
-);
+  edge: ${cluster(`channel: ${UNINVITED}, requesters: [${REQUESTER}]`)}`;
 
 /** Runs fast for the sender and for Slack's rate limits alike. It can be slowed, since a trigger lasts only 3 s. */
-function fastClock() {
-  let [now, read, speed] = [Date.now(), performance.now(), SPEED];
+function fastClock(start = Date.now()) {
+  let [now, read, speed] = [start, performance.now(), SPEED];
   const clock = {
     now() {
       const last = read;
       read = performance.now();
       now += (read - last) * speed;
-      return now;
+      return Math.floor(now);
+    },
+    set(time) {
+      now = Date.parse(time);
     },
     sleep: (ms, signal) => delay(ms / SPEED, undefined, { signal }),
     async inRealTime(work) {
@@ -51,26 +53,34 @@ function fastClock() {
   return clock;
 }
 
-/** The real Bolt app, runs and database on the stand-in. The test fails if Slack refused a call it did not `expectRefusals` for. */
-export async function startWorld({ connected = true, clock = fastClock() } = {}) {
+/**
+ * The real Bolt app, runs and database on the stand-in. The test fails if Slack refused a call it did not `expectRefusals` for.
+ * With `at`, the runs too are on the fast clock, which starts then.
+ */
+export async function startWorld(options = {}) {
+  const { connected = true, at, clock = fastClock(at && Date.parse(at)), yaml = USUAL, scopes } = options;
+  const config = configOf(yaml);
   const uninvited = { id: UNINVITED, name: "edge", botIsMember: false };
   const slack = await startSlackStandIn({
     users: [
-      { id: REQUESTER, name: "requester" },
-      { id: APPROVER, name: "approver" },
+      { id: REQUESTER, name: "requester", tz: "Europe/Berlin" },
+      { id: APPROVER, name: "approver", tz: "America/New_York" },
+      { id: SECOND_APPROVER, name: "second approver" },
     ],
-    groups: [{ id: ON_CALL, name: "on-call", users: [APPROVER] }],
+    groups: [{ id: ON_CALL, name: "on-call", users: [APPROVER, SECOND_APPROVER] }],
     channels: [{ id: CHANNEL, name: "upgrades" }, uninvited],
     clock,
+    scopes,
   });
   const env = { SLACK_BOT_TOKEN: slack.botToken, SLACK_APP_TOKEN: slack.appToken, SLACK_API_URL: slack.apiUrl };
   const database = await testDatabase();
-  const { script, openCluster } = scriptedCluster(systemClock);
+  const { script, openCluster } = scriptedCluster(at ? clock : systemClock);
   script.findings = [
     { id: "one-member", severity: "warning", summary: "The API will be away briefly.", fix: "Add members." },
   ];
-  const groupMembers = groupLookup(env);
-  const { runs, worker } = createRuns({ config, database, openCluster, groupMembers, clock: systemClock, log });
+  const lookups = { groupMembers: groupLookup(env), nameOf: nameLookup(env) };
+  const newRuns = () => createRuns({ config, database, openCluster, ...lookups, clock: at ? clock : systemClock, log });
+  let { runs, worker } = newRuns();
   worker.start();
 
   const replicas = [];
@@ -99,7 +109,30 @@ export async function startWorld({ connected = true, clock = fastClock() } = {})
   const thread = (name = "prod") => cards(name).flatMap((each) => slack.thread(each));
 
   return {
-    ...{ slack, env, database, runs, worker, script, clock, connect, cards, card, type, press, thread },
+    ...{ slack, env, config, database, runs, worker, script, clock, connect, cards, card, type, press, thread },
+    /** The newest card whose title and state say `words`, for a run or a ticket. */
+    titled: (words) =>
+      slack.until(() => slack.messages().findLast((each) => !each.thread_ts && each.text.includes(words))),
+    /** Any message that everyone sees. */
+    posted: (words) =>
+      slack.until(() =>
+        slack
+          .messages()
+          .flatMap((each) => [each, ...slack.thread(each)])
+          .findLast(saying(words)),
+      ),
+    /** Moves the clock, and resolves when the worker has had its turn. */
+    goTo(time) {
+      clock.set(time);
+      return worker.tick();
+    },
+    /** Only the database and Slack outlive it. */
+    async restart() {
+      await Promise.all([worker.stop(), ...replicas.splice(0).map((replica) => replica.stop())]);
+      ({ runs, worker } = newRuns());
+      worker.start();
+      await connect();
+    },
     invite: () => Object.assign(uninvited, { botIsMember: true }),
     expectRefusals: (...codes) => expected.push(...codes),
     reply: (words) => slack.until(() => thread().find(saying(words))),

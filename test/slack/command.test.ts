@@ -6,7 +6,7 @@ import { LONGEST_COMMAND, parseCommand } from "../../src/slack/command.ts";
 
 const cluster = "{ hosts: [192.0.2.11], approvers: [U0APPROVER] }";
 const config = parseConfig(
-  `slack: { channel: C0UPGRADES }\nclusters:\n  prod: ${cluster}\n  eu.example.com: ${cluster}\n  Edge-1: ${cluster}`,
+  `slack: { channel: C0UPGRADES }\nclusters:\n  prod: ${cluster}\n  eu.example.com: ${cluster}\n  Edge-1: ${cluster}\ngroups:\n  Shops: [[Edge-1], [prod]]`,
   { file: "upkeel.yaml", home: "/home/ops" },
 );
 
@@ -67,7 +67,15 @@ test.each([
   ["status <http://eu.example.com|eu.example.com>", { verb: "status", cluster: "eu.example.com" }],
   ["history edge–1", { verb: "history", cluster: "Edge-1" }],
   ["Roll back prod", { verb: "rollback", cluster: "prod" }],
-  ["", { verb: "help" }],
+  ["", { verb: "form" }],
+  ["prod patch", { verb: "upgrade", cluster: "prod", version: "patch" }],
+  ["`shops` to Patch — CVE-2027-1", { verb: "group", group: "Shops", reason: "CVE-2027-1" }],
+  ["windows PROD", { verb: "windows", cluster: "prod" }],
+  ["window prod", { verb: "windows", cluster: "prod" }],
+  ["window prod now 2h a fix", { verb: "window", cluster: "prod", rest: "now 2h a fix" }],
+  ["Freeze *prod* 3d the sale", { verb: "freeze", cluster: "prod", rest: "3d the sale" }],
+  ["unfreeze prod", { verb: "unfreeze", cluster: "prod", rest: "" }],
+  ["shosp patch", { verb: "help", unknown: { typed: "shosp", nearest: "Shops" } }],
   ["—help", { verb: "help" }],
   ["prod 1.30 --help", { verb: "help" }],
   ["stauts prod", { verb: "help", unknown: { typed: "stauts", nearest: "status" } }],
@@ -87,6 +95,12 @@ test.each([
   ["1.30 prod", "Try `/upgrade prod 1.30`."],
   ["pause prod", "buttons on its card"],
   ["prod status", "Try `/upgrade status prod`."],
+  ["shops 1.30", "Shops is a group, which takes only the newest patch."],
+  ["shops patch --dry-run", "A group has no dry run."],
+  ["freeze shops 3d sale", "is a group, and freeze takes one cluster"],
+  ["freeze", "Which cluster? For example: `/upgrade freeze prod until monday"],
+  ["windows prod now 2h a fix", "To ask for a one-off window"],
+  ["prod freeze", "Try `/upgrade freeze prod`."],
   ["prod 1.30 --force", 'There is no option "--force".'],
   ["rollback prod 1.29", "choose the route in the form"],
   [`prod 1.30 ${"x".repeat(LONGEST_COMMAND)}`, `the limit is ${LONGEST_COMMAND}`],
@@ -96,7 +110,7 @@ test.each([
 
 test("any text is a command or a refusal meant for people", () => {
   const word = fc.oneof(
-    fc.constantFrom("prod", "plan", "to", "1.30", "``", "—", "<", "&amp;"),
+    fc.constantFrom("prod", "shops", "patch", "freeze", "plan", "to", "1.30", "``", "—", "<", "&amp;"),
     fc.string({ unit: "binary" }),
   );
   const holds = fc.property(fc.array(word), (words) => {

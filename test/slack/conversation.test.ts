@@ -34,6 +34,10 @@ test("an upgrade is one card and one thread, and only the request and its end no
     ["Nodes: done", []],
     ["Verify: done", []],
     ["✅ prod is upgraded to v1.30.3.", [REQUESTER, APPROVER]],
+    ["", []],
+  ]);
+  expect(thread().at(-1).files).toMatchObject([
+    { title: "Change record", content: expect.stringContaining("approver") },
   ]);
 });
 
@@ -60,7 +64,7 @@ test("bad input and a blocker get one answer each, and start nothing", async () 
 });
 
 test("the requester, another workspace and a stale card change nothing, and are told why", async () => {
-  const { slack, runs, type, press, card, told, reply } = await startWorld();
+  const { slack, runs, clock, type, press, card, form, told, reply } = await startWorld();
   await slack.command({ user: REQUESTER, teamId: "T0OUTSIDE", channel: CHANNEL, text: "staging 1.30" });
   await told("You are in another workspace");
   await type("prod 1.30");
@@ -71,12 +75,18 @@ test("the requester, another workspace and a stale card change nothing, and are 
   await told("You are in another workspace", APPROVER);
   expect(slack.current(message)).toEqual(message);
 
+  await press("Reject", REQUESTER);
+  await told("Reject needs an approver");
+  expect(slack.modal(REQUESTER)).toBeUndefined();
+  const view = await clock.inRealTime(() => press("Reject").then(() => form("Why?")));
+  await expect(slack.submit({ user: APPROVER, view })).rejects.toThrow("is required");
   slack.faults.deliverNextTwice();
-  await press("Reject");
+  await slack.submit({ user: APPROVER, view, values: { reason: "Not in <!channel>'s release week" } });
   await told("Reject changed nothing", APPROVER);
   await slack.click({ user: APPROVER, message, label: "Approve" });
   await told("Approve changed nothing", APPROVER);
-  await reply(`Rejected by <@${APPROVER}>`);
+  expect(textOf(await reply(`Rejected by <@${APPROVER}>`))).toContain("Not in &lt;!channel&gt;'s release week");
+  await card(/Rejected.*release week/s);
   expect((await runs.view(1)).events.map(({ kind }) => kind)).toEqual(["requested", "rejected"]);
   expect(await runs.history("staging")).toEqual([]);
 });

@@ -5,11 +5,18 @@ import { pingsOf, textOf } from "../../src/demo/slack/stand-in.ts";
 import { notice, withoutMentions } from "../../src/slack/blocks.ts";
 import { code, codeBlock, md, upTo } from "../../src/slack/text.ts";
 import { acceptForm } from "../../src/slack/views/accept-form.ts";
+import { calendarReply } from "../../src/slack/views/calendar.ts";
+import { clusterReply } from "../../src/slack/views/cluster-status.ts";
+import { fleetReply } from "../../src/slack/views/fleet-status.ts";
+import { groupBlockedReply } from "../../src/slack/views/group.ts";
+import { helpReply } from "../../src/slack/views/help.ts";
 import { planReply } from "../../src/slack/views/outline.ts";
 import { phaseMessage } from "../../src/slack/views/phase.ts";
-import { clusterReply, fleetReply, helpReply, historyReply, refusalText } from "../../src/slack/views/replies.ts";
+import { historyReply, refusalText } from "../../src/slack/views/replies.ts";
+import { requestForm } from "../../src/slack/views/request-form.ts";
 import { rollbackForm } from "../../src/slack/views/rollback-form.ts";
 import { messagesOf } from "../../src/slack/views/thread.ts";
+import { ticketMessages } from "../../src/slack/views/ticket.ts";
 import { runStateSchema } from "../../src/store/run-state.ts";
 
 const NOW = Date.UTC(2027, 0, 2);
@@ -51,12 +58,25 @@ function runOf({ text, count, state, standing, via }) {
   };
   const approvers = many((index) => `S0GROUP${"0".repeat(10)}${index}`, 100);
   const kinds = ["failed", "requested", "rollback-asked", "approval-needed", "replanned", "succeeded", "abandoned"];
+  kinds.push("nudge", "decision-needed", "halted", "unfroze", "reminder");
+  const freeze = { id: text, start: NOW, end: NOW + 1, reason: text, by: person };
   return {
     ...{ id: 1, cluster: text, channel: "C0UPGRADES", from: text, to: `v${text}`, state, requester: person },
     ...{ reason: text, requestedAt: NOW, finishedAt: NOW, distribution: text, hops: texts, estimateMs: 1000 },
-    ...{ controlPlanes: texts, workers: texts, rules: { maxUnavailable: 2 }, token: "20270102-000000-abcdef12.1" },
+    ...{
+      controlPlanes: texts,
+      workers: texts,
+      rules: { maxUnavailable: 2, policy: "set" },
+      token: "20270102-000000-abcdef12.1",
+    },
     findings: many((index) => ({ id: text, severity: index % 2 ? "blocker" : "note", summary: text, fix: text }), 100),
-    window: { open: false, opensAt: NOW, closesAt: NOW + 1 },
+    window: { open: false, opensAt: NOW, closesAt: NOW + 1, freeze },
+    timing: { startsAt: NOW, closesAt: NOW + 1, fits: false, fromHistory: true },
+    ...{ notify: approvers, group: { ticketId: 2, name: text }, decision: state === "paused" && { question: text } },
+    procedure: {
+      turns: many(() => ({ title: text, first: text, nodes: count, atOnce: 2, undrained: 1 }), 50),
+      extras: many(() => ({ moment: "beforeNode", title: text }), 100),
+    },
     actions: ["approve", "reject", "cancel", "abandon"],
     approval:
       state === "needs-approval"
@@ -128,20 +148,43 @@ test("every reply and the rollback form fit, for 300 clusters and 1,000 nodes", 
     const { text, count } = each;
     const run = runOf(each);
     const links = new Map([[1, "https://example.slack.com/archives/C0UPGRADES/p1798848000000001"]]);
-    const status = { cluster: text, window: run.window, run };
-    const fleet = Array.from({ length: 300 }, (_, index) =>
-      index % 2 ? { ...status } : { ...status, run: undefined },
-    );
+    const seen = {
+      version: text,
+      newerPatch: text,
+      nodes: count,
+      notReady: 1,
+      endOfLife: { date: text, passed: true },
+    };
+    const status = { cluster: text, window: run.window, run, seen, unreachable: text };
+    const fleet = Array.from({ length: Math.min(count, 300) }, (_, id) => ({
+      ...status,
+      run: id % 2 ? { ...run, id } : undefined,
+    }));
+    const waiting = fleet.map(() => ({ id: 1, kind: "group", subject: text, state: "failed" }));
     const nodes = run.workers.map((name, index) => ({ name, version: index + text, ready: false, cordoned: true }));
     const plan = planReply(run, md`closing`);
     expect(plan.length).toBeLessThanOrEqual(5);
     plan.forEach(expectAccepted);
-    expectAccepted(fleetReply(fleet, links, "/upgrade"));
+    const pages = fleetReply(fleet, waiting, links, "/upgrade");
+    expect(pages.length).toBeLessThanOrEqual(5);
+    pages.forEach(expectAccepted);
+    const spans = fleet.map(() => run.window.freeze);
+    const calendar = { cluster: text, window: run.window, upcoming: spans, freezes: spans, oneOffs: spans };
+    expectAccepted(
+      calendarReply(calendar, Array(50).fill({ days: [1], from: "02:00", to: "06:00", zone: text }), "/upgrade"),
+    );
+    expectAccepted(
+      groupBlockedReply(
+        text,
+        fleet.map(() => ({ cluster: text, note: text })),
+        "/upgrade",
+      ),
+    );
     expectAccepted(clusterReply(status, { version: text, nodes }, links));
     expectAccepted(historyReply(text, Array(10).fill(run), links));
-    expectAccepted(
-      helpReply("/upgrade", Array(300).fill(text), { verb: "help", unknown: { typed: text, nearest: text } }),
-    );
+    const named = Object.fromEntries(fleet.map((_, index) => [index + text, []]));
+    const config = { slack: { command: "/upgrade" }, clusters: named, groups: named };
+    expectAccepted(helpReply(config, { verb: "help", unknown: { typed: text, nearest: text } }));
     expectAccepted(notice(refusalText(text.replaceAll("@U0", ""))));
 
     const unreachable = Array.from({ length: count }, (_, index) => index + text);
@@ -157,6 +200,36 @@ test("every reply and the rollback form fit, for 300 clusters and 1,000 nodes", 
     expect(pingsOf(parseView(JSON.parse(JSON.stringify(acceptForm(subject, run.findings)))))).toEqual([]);
   });
   fc.assert(holds, { seed: 2, numRuns: 25, examples: largest });
+});
+
+test("every message of a window, a freeze and a group fits, and each overridden freeze is shown", () => {
+  const ticketState = fc.constantFrom("active", "over", "halted", "rejected", "cancelled");
+  const holds = fc.property(shape, ticketState, (each, later) => {
+    const { distribution: text, workers, ...run } = runOf({ ...each, count: Math.min(each.count, 60) });
+    const outline = { ...run, workers, findings: run.findings.slice(0, 2), procedure: { turns: [], extras: [] } };
+    const beats = workers.map((_, index) => ({ ...run.window.freeze, reason: `freeze ${index}. ${text}` }));
+    const members = workers.map((_, index) => ({ cluster: index + text, ring: index % 20, outline, run, note: text }));
+    const ticket = { ...run, state: run.approval ? run.state : later, start: NOW, end: NOW + 1, beats, members };
+    const [window] = ["window", "freeze", "group"].map((kind) => {
+      const contents = ticketMessages({ ...ticket, kind, group: text }).map(({ content }) => content);
+      contents.forEach(expectAccepted);
+      return contents.map(textOf).join();
+    });
+    expect(window.match(/freeze \d+\./g)).toEqual(beats.map((_, index) => `freeze ${index}.`));
+  });
+  fc.assert(holds, { seed: 3, numRuns: 15, examples: largest.map(([each]) => [each, "halted"]) });
+});
+
+test("status names each of 300 clusters, and the form offers each of 500", () => {
+  const fleet = Array.from({ length: 500 }, (_, index) => ({
+    cluster: `edge-store-${index}`,
+    window: { open: false, opensAt: NOW + (index % 7) * 3_600_000, closesAt: null },
+    seen: { version: `v1.29.${index % 4}`, newerPatch: "v1.29.15", endOfLife: { date: "2025-02-28", passed: true } },
+  }));
+  const told = fleetReply(fleet.slice(0, 300), [], new Map(), "/upgrade").map(textOf).join();
+  expect(new Set(told.match(/edge-store-\d+/g)).size).toBe(300);
+  const form = parseView(JSON.parse(JSON.stringify(requestForm("C0UPGRADES", fleet, { all: [["edge-store-1"]] }))));
+  expect(textOf(form).match(/edge-store-\d+/g)).toHaveLength(500);
 });
 
 test("a long phase is told in groups of nodes, and a group that has not begun has no message", () => {

@@ -3,10 +3,8 @@ import { Settings } from "luxon";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseDays } from "../../src/windows/days.ts";
 import { describeWindow, windowAt } from "../../src/windows/weekly.ts";
+import { ALL, CHANGES, DAY, firstShown, MINUTE, openMinutes, weeklyWindow, written } from "./oracle.ts";
 
-const MINUTE = 60_000;
-const DAY = 1440 * MINUTE;
-const ALL = [1, 2, 3, 4, 5, 6, 7];
 const berlin = (days, from, to) => ({ days, from, to, zone: "Europe/Berlin" });
 const state = (open, opens, closes) => ({ open, opensAt: Date.parse(opens), closesAt: Date.parse(closes) });
 const at = (windows, time) => windowAt(windows, Date.parse(time));
@@ -48,70 +46,23 @@ describe("windowAt", () => {
 });
 
 describe("against a clock read minute by minute, without Luxon", () => {
-  const CHANGES = [
-    ["Europe/Berlin", "2027-03-28"],
-    ["Europe/Berlin", "2027-10-31"],
-    ["America/New_York", "2027-03-14"],
-    ["America/New_York", "2027-11-07"],
-    ["America/Havana", "2027-03-14"],
-    ["America/Santiago", "2027-04-04"],
-    ["Australia/Lord_Howe", "2027-10-03"],
-    ["Pacific/Chatham", "2027-04-04"],
-    ["Asia/Kathmandu", "2027-12-31"],
-  ];
-  const MINUTES = 40 * 1440;
-
-  /** Maps each wall-clock minute to the minute at which a clock, or the one before it was put forward, first shows it. */
-  function firstShown(timeZone, start) {
-    const format = new Intl.DateTimeFormat("sv", { timeZone, dateStyle: "short", timeStyle: "short" });
-    const shown = new Map();
-    let reading = 0;
-    let latest = Number.POSITIVE_INFINITY;
-    for (let minute = 0; minute < MINUTES; minute++) {
-      // Clocks change only on a quarter hour.
-      reading = minute % 15 ? reading + 1 : Date.parse(`${format.format(start + minute * MINUTE)}Z`) / MINUTE;
-      for (let skipped = latest + 1; skipped < reading; skipped++) shown.set(skipped, minute + skipped - latest - 1);
-      if (!shown.has(reading)) shown.set(reading, minute);
-      latest = minute ? Math.max(latest, reading) : reading;
-    }
-    return shown;
-  }
-
-  const text = (minutes) => [Math.floor(minutes / 60), minutes % 60].map((n) => `${n}`.padStart(2, "0")).join(":");
-  const nearChange = fc.integer({ min: 0, max: 16 }).map((quarter) => quarter * 15);
-  const minuteOfDay = fc.oneof(nearChange, fc.integer({ min: 0, max: 1439 }));
-
   test.each(CHANGES)("%s around %s", (zone, date) => {
     const start = Date.parse(date) - 20 * DAY;
-    const clocks = { [zone]: firstShown(zone, start), UTC: { get: (wall) => wall - start / MINUTE } };
-    const window = fc.record({
-      days: fc.subarray(ALL, { minLength: 1 }),
-      from: minuteOfDay,
-      to: fc.oneof({ arbitrary: minuteOfDay, weight: 5 }, fc.constant(1440)),
-      zone: fc.constantFrom(zone, zone, zone, "UTC"),
-    });
+    const shown = firstShown(zone, start);
     const moment = fc.integer({ min: 19 * 1440, max: 21 * 1440 });
 
     const agrees = (windows, now, seconds) => {
-      const open = new Uint8Array(MINUTES);
-      for (const { days, from, to, zone } of windows) {
-        for (let day = start + DAY; day < start + 38 * DAY; day += DAY) {
-          if (!days.includes(new Date(day).getUTCDay() || 7)) continue;
-          const minuteOf = (time) => clocks[zone].get(day / MINUTE + time);
-          open.fill(1, minuteOf(from), minuteOf(to > from ? to : to + 1440));
-        }
-      }
+      const open = openMinutes(windows, shown, start);
       const nowMs = start + now * MINUTE + seconds * 1000;
       const inside = open.indexOf(1, now);
       const ms = (minute) => (Math.abs(start + minute * MINUTE - nowMs) > 15 * DAY ? null : start + minute * MINUTE);
-      const written = windows.map((window) => ({ ...window, from: text(window.from), to: text(window.to) }));
-      expect(windowAt(written, nowMs)).toEqual({
+      expect(windowAt(windows.map(written), nowMs)).toEqual({
         open: open[now] === 1,
         opensAt: ms(open.lastIndexOf(0, inside) + 1),
         closesAt: ms(open.indexOf(0, inside)),
       });
     };
-    const windows = fc.array(window, { minLength: 1, maxLength: 3 });
+    const windows = fc.array(weeklyWindow(zone), { minLength: 1, maxLength: 3 });
     fc.assert(fc.property(windows, moment, fc.nat(59), agrees), { seed: Date.parse(date) / DAY, numRuns: 30 });
   });
 });

@@ -1,5 +1,5 @@
 import { type Block, buttonsIn } from "./blocks.ts";
-import type { Text } from "./elements.ts";
+import { optionsOf, type Text } from "./elements.ts";
 
 /** A message or a modal. */
 export interface Content {
@@ -16,7 +16,7 @@ function textsIn(block: Block): Text[] {
     case "context":
       return block.elements;
     case "input": {
-      const options = "options" in block.element ? block.element.options : [];
+      const options = optionsOf(block.element);
       const choices = options.flatMap(({ text, description }) => (description ? [text, description] : [text]));
       return [block.label, ...choices, ...(block.hint ? [block.hint] : [])];
     }

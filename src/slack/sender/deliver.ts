@@ -5,6 +5,7 @@ import { CARD, type MessageRow } from "../../store/messages.ts";
 import type { SenderLease } from "../../store/messages-lease.ts";
 import { type Content, headlineOnly, withoutMentions } from "../blocks.ts";
 import { refusalOf } from "../client.ts";
+import type { Attachment } from "../views/message.ts";
 import { findPost, metadataOf } from "./find.ts";
 import { hashOf, type Task, type Thread } from "./tasks.ts";
 
@@ -21,7 +22,7 @@ const AS_WRITTEN = { parse: "none", link_names: false } as const;
 interface Courier {
   client: WebClient;
   lease: SenderLease;
-  runs: Pick<Runs, "failureLog">;
+  runs: Pick<Runs, "failureLog" | "changeRecord">;
   botUser: string;
   log: Log;
 }
@@ -81,12 +82,15 @@ async function post(courier: Courier, task: Task, content: Content): Promise<voi
   await save(courier, thread, { key: message.key, ts: posted.ts ?? null, shown, gist });
 }
 
-async function upload(courier: Courier, task: Task, { eventId, filename }: { eventId: number; filename: string }) {
+async function upload(courier: Courier, task: Task, { title, eventId, filename }: Attachment) {
   const { thread, message } = task;
-  const content = (await courier.runs.failureLog(thread.runId, eventId)) || "No output was collected.";
+  const content =
+    title === "Change record"
+      ? (await courier.runs.changeRecord(thread.runId, eventId)).text
+      : (await courier.runs.failureLog(thread.runId, eventId)) || "No output was collected.";
   const place = { channel_id: thread.run.channel, thread_ts: thread.rows.get(CARD)?.ts ?? "" };
   try {
-    await courier.client.filesUploadV2({ ...place, filename, title: "Full log", content });
+    await courier.client.filesUploadV2({ ...place, filename, title, content });
   } catch (error) {
     const refusal = refusalOf(error);
     if (!refusal || NO_CHANNEL.test(refusal)) throw error;
@@ -102,7 +106,7 @@ async function create(courier: Courier, task: Task, errors: number): Promise<voi
   const content = message.notifies ? message.content : withoutMentions(message.content);
   try {
     if (errors >= SUSPECT_AFTER && errors % 2 === 0) await post(courier, task, headlineOnly(content, "server errors"));
-    else if (message.log) await upload(courier, task, message.log);
+    else if (message.file) await upload(courier, task, message.file);
     else await post(courier, task, content);
   } catch (error) {
     if (refusalOf(error) || error instanceof WebAPIRateLimitedError) await forget(courier, thread, message.key);

@@ -38,7 +38,7 @@ export async function findPost(client: WebClient, botUser: string, task: Task): 
       .find(
         ({ metadata, files = [] }) =>
           metadata?.event_payload?.id === idOf(task) ||
-          (message.log && files.some(({ name }) => name === message.log?.filename)),
+          (message.file && files.some(({ name }) => name === message.file?.filename)),
       );
     if (found) return found.ts;
   }

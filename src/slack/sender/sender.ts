@@ -15,6 +15,7 @@ import { CALL_TIMEOUT, refusalOf } from "../client.ts";
 import type { Desk } from "../exchange.ts";
 import { deliver } from "./deliver.ts";
 import { isStillThere } from "./find.ts";
+import { render } from "./render.ts";
 import { createSchedule } from "./schedule.ts";
 import { type Task, type Thread, tasksOf, threadOf } from "./tasks.ts";
 
@@ -58,12 +59,11 @@ export function startSender({ config, runs, database, client, home, clock, log }
     if (threads.get(runId)?.change === change) return undefined;
     if (pace.isHeld(reading)) return pace.heldUntil(reading);
     try {
-      const view = await runs.view(runId);
-      const approvers = config.clusters[view.cluster]?.approvers ?? [];
-      threads.set(runId, threadOf(entry, view, approvers, await rowsOf(database, runId)));
+      const { view, messages, size } = await render({ config, runs }, entry);
+      threads.set(runId, threadOf(entry, view, messages, await rowsOf(database, runId)));
       pace.succeeded(reading);
       // A run of many nodes changes often and is costly to read.
-      pace.hold(reading, 100 + view.workers.length);
+      pace.hold(reading, 100 + size);
     } catch (error) {
       pace.backOff(reading);
       log.error({ run: runId }, `could not render the run for Slack: ${messageOf(error)}`);

@@ -1,29 +1,32 @@
 import { createHash } from "node:crypto";
-import type { RunSummary, RunView } from "../../runs/view.ts";
+import type { RunSummary } from "../../runs/view.ts";
 import { type Backlog, CARD, type MessageRow } from "../../store/messages.ts";
 import type { Content } from "../blocks.ts";
-import { messagesOf, type RunMessage } from "../views/thread.ts";
+import type { ThreadMessage } from "../views/message.ts";
 
 export const hashOf = (content: Content): string =>
   createHash("sha256").update(JSON.stringify(content)).digest("base64url");
 
-/** What Slack should show of a run, and what it does show. */
+/** What Slack should show of a run or a ticket, and what it does show. */
 export interface Thread extends Backlog {
   run: Pick<RunSummary, "id" | "channel" | "requestedAt">;
   /** It has failed, or needs an approval. */
   needsPerson: boolean;
-  messages: (RunMessage & { hash: string })[];
+  messages: (ThreadMessage & { hash: string })[];
   rows: Map<string, MessageRow>;
 }
 
-export function threadOf(entry: Backlog, view: RunView, approvers: readonly string[], rows: Thread["rows"]): Thread {
-  const { id, channel, requestedAt } = view;
-  const messages = messagesOf(view, approvers).map((message) => ({ ...message, hash: hashOf(message.content) }));
+export function threadOf(
+  entry: Backlog,
+  { id, channel, requestedAt, failure, approval }: Thread["run"] & { failure?: object; approval?: object },
+  messages: readonly ThreadMessage[],
+  rows: Thread["rows"],
+): Thread {
   return {
     ...entry,
     run: { id, channel, requestedAt },
-    needsPerson: !!(view.failure ?? view.approval),
-    messages,
+    needsPerson: !!(failure ?? approval),
+    messages: messages.map((message) => ({ ...message, hash: hashOf(message.content) })),
     rows,
   };
 }
@@ -44,7 +47,7 @@ export function tasksOf(thread: Thread): Task[] {
 
   const tasks = messages.flatMap((message): Task[] => {
     const row = rows.get(message.key);
-    if (!row?.ts || message.log || row.shown === message.hash) return [];
+    if (!row?.ts || message.file || row.shown === message.hash) return [];
     const changed = row.gist !== message.gist;
     // The card's edit goes ahead of a reply, since it is also how a deleted card is noticed.
     const ifCard = changed || next ? urgency : RANKS.progress;
@@ -52,6 +55,6 @@ export function tasksOf(thread: Thread): Task[] {
     return [{ kind: "edit", thread, message, rank, row: { ...row, ts: row.ts } }];
   });
   if (!next) return tasks;
-  const kind = rows.has(next.key) ? "find" : next.log ? "upload" : "post";
+  const kind = rows.has(next.key) ? "find" : next.file ? "upload" : "post";
   return [...tasks, { kind, thread, message: next, rank: next.key === CARD ? RANKS.newCard : urgency }];
 }

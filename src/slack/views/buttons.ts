@@ -1,5 +1,6 @@
 import type { Button, KnownBlock } from "@slack/types";
 import { z } from "zod";
+import type { TicketView } from "../../runs/ticket-view.ts";
 import type { Action, RunView } from "../../runs/view.ts";
 import { LABELS } from "../../runs/wording.ts";
 import { plain } from "../blocks.ts";
@@ -18,17 +19,31 @@ const WARNINGS: Partial<Record<Action, string>> = {
 
 export const actionSchema = z.custom<Action>((id) => typeof id === "string" && Object.hasOwn(LABELS, id));
 
-/** A button's value: the run, and the token of the view that the button was part of. */
+/** A button's value: the run or ticket, and the token of the view that the button was part of. */
 export const buttonValueSchema = z
   .string()
-  .regex(/^\d{1,9}:/)
-  .transform((value) => ({ runId: Number.parseInt(value, 10), token: value.slice(value.indexOf(":") + 1) }));
+  .regex(/^t?\d{1,9}:/)
+  .transform((value) => ({
+    runId: Number.parseInt(value.replace(/^t/, ""), 10),
+    token: value.slice(value.indexOf(":") + 1),
+    ticket: value.startsWith("t"),
+  }));
 
-export function buttons({ id, token, actions }: RunView): KnownBlock | undefined {
-  const elements = actions.map((action): Button => {
+function warningsFor(view: RunView | TicketView): typeof WARNINGS {
+  if (!("kind" in view)) return WARNINGS;
+  if (view.kind === "window" && view.beats.length > 0) {
+    return { ...WARNINGS, approve: "This window lets upgrades run during a freeze. The audit records the override." };
+  }
+  const isUnderWay = view.kind === "group" && !view.approval;
+  return isUnderWay ? { cancel: "No further cluster is begun. Runs that have begun have their own cards." } : WARNINGS;
+}
+
+export function buttons(view: RunView | TicketView): KnownBlock | undefined {
+  const value = `${"kind" in view ? "t" : ""}${view.id}:${view.token}`;
+  const elements = view.actions.map((action): Button => {
     const label = LABELS[action];
     const style = STYLES[action];
-    const warning = WARNINGS[action];
+    const warning = warningsFor(view)[action];
     const confirm = warning
       ? {
           title: plain(`${label}?`),
@@ -37,7 +52,7 @@ export function buttons({ id, token, actions }: RunView): KnownBlock | undefined
           deny: plain("Go back"),
         }
       : undefined;
-    return { type: "button", action_id: action, text: plain(label), value: `${id}:${token}`, style, confirm };
+    return { type: "button", action_id: action, text: plain(label), value, style, confirm };
   });
   return elements.length > 0 ? { type: "actions", elements } : undefined;
 }

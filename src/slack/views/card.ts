@@ -6,21 +6,25 @@ import { hasEnded } from "../../store/run-state.ts";
 import { type Content, content, context, section } from "../blocks.ts";
 import { type Absent, joined, type Markup, md, name, upTo, when } from "../text.ts";
 import { buttons } from "./buttons.ts";
-import { cardRisks, lossList } from "./findings.ts";
-import { scopeLine, timingLines, windowText } from "./outline.ts";
-import { mentions, PURPOSES, STATES, some, versions, who } from "./words.ts";
+import { cardProcedure, cardRisks, lossList } from "./findings.ts";
+import { scopeLine } from "./outline.ts";
+import { timingLines, timingLinesUnderWay } from "./timing.ts";
+import { askingLine, PURPOSES, STATES, some, versions, who } from "./words.ts";
 
 type Lines = (Markup | Absent)[];
 
 const BAR = 10;
-const STOPPING = { pause: "Pausing", cancel: "Cancelling", window: "The window has closed: stopping" };
+const STOPPING = {
+  pause: "Pausing",
+  cancel: "Cancelling",
+  window: "The window has closed or a freeze has begun: stopping",
+};
 
 export function approvalLines({ findings }: RunView, approval: ApprovalView): Lines {
-  const { purpose, why, loses, accepts, needed, given, approvers, expiresAt } = approval;
-  const count = needed > 1 ? md` (${given.length} of ${needed} so far)` : md``;
+  const { purpose, why, loses, accepts } = approval;
   const subject = purpose === "upgrade" ? md`Needs approval` : md`${PURPOSES[purpose]} needs approval`;
   return [
-    md`*${subject}*${count} from ${mentions(approvers)}, by ${when(expiresAt)}`,
+    askingLine(subject, approval),
     why && upTo(600, why),
     accepts.length > 0 && md`⛔ *Approving accepts ${counted(accepts.length, "blocker")}*, and asks for your reason.`,
     purpose === "upgrade" &&
@@ -30,6 +34,11 @@ export function approvalLines({ findings }: RunView, approval: ApprovalView): Li
     lossList(approval),
   ];
 }
+
+export const questionLines = ({ question }: { question: string }): Lines => [
+  upTo(600, question),
+  md`An approver's *Resume* says yes.`,
+];
 
 function progressLines({ current: { done, total, phases, purpose } }: RunView): Lines {
   const filled = total > 0 ? Math.floor((BAR * done) / total) : 0;
@@ -52,8 +61,12 @@ function stateLines(run: RunView): Lines {
   }
   if (hasEnded(state)) {
     const how = state === "rolled-back" && current.summary && upTo(500, current.summary);
-    return [run.finishedAt ? md`${label} ${when(run.finishedAt)}` : label, how];
+    const rejection = state === "rejected" ? run.events.findLast(({ kind }) => kind === state) : undefined;
+    const why = rejection?.by && rejection.text && md`${who(rejection.by)}: ${upTo(500, rejection.text)}`;
+    return [run.finishedAt ? md`${label} ${when(run.finishedAt)}` : label, how, why];
   }
+  if (run.decision) return [md`*Needs a go-ahead*`, ...questionLines(run.decision), ...progressLines(run)];
+  if (state === "waiting" && run.window.freeze) return [md`*Waiting for a freeze to end*`, ...progressLines(run)];
   const phase = current.phases.find((each) => each.state === "running");
   const heading = stopping
     ? md`*${STOPPING[stopping]}* at the next safe point`
@@ -62,7 +75,7 @@ function stateLines(run: RunView): Lines {
 }
 
 function timeLines(run: RunView): Lines {
-  const { state, current, window, estimateMs, approval } = run;
+  const { state, current, approval } = run;
   const upgrading = current.purpose === "upgrade" && (approval?.purpose ?? "upgrade") === "upgrade";
   if (approval) return upgrading ? timingLines(run) : [];
   // Staging may be days ahead of the window, so the clock starts with what follows it.
@@ -71,15 +84,11 @@ function timeLines(run: RunView): Lines {
     const { finishedAt } = current;
     return [state === "succeeded" && began && finishedAt && md`*Took:* ${formatDuration(finishedAt - began)}`];
   }
-  return [
-    began && md`*Started:* ${when(began)}`,
-    upgrading && (!window.open || window.closesAt) && md`*When:* ${windowText(window)}`,
-    upgrading && estimateMs && md`*Left:* about ${formatDuration(estimateMs)}`,
-  ];
+  return [began && md`*Started:* ${when(began)}`, ...(upgrading ? timingLinesUnderWay(run, !!began) : [])];
 }
 
 export function card(run: RunView): Content {
-  const { icon, label } = STATES[run.state];
+  const { icon, label } = run.decision ? { icon: "✋", label: "Needs a go-ahead" } : STATES[run.state];
   const title = md`Upgrade ${name(run.cluster)} ${versions(run)}`;
   const isBreakGlass = run.events.some(({ by }) => by?.via === "cli");
   const aboutRollback = run.current.purpose !== "upgrade" || (run.approval?.purpose ?? "upgrade") !== "upgrade";
@@ -95,12 +104,14 @@ export function card(run: RunView): Content {
     section(...stateLines(run)),
     section(
       md`*Requested by:* ${who(run.requester)}`,
+      run.group && md`*Part of:* group ${name(run.group.name)}, request ${run.group.ticketId}`,
       run.reason && md`*Reason:* ${upTo(600, run.reason)}`,
       approvers.length > 0 && md`*${aboutRollback ? "Upgrade approved" : "Approved"} by:* ${some(approvers, 5, who)}`,
       asker && md`*Rollback asked by:* ${who(asker)}`,
       scopeLine(run),
       ...timeLines(run),
     ),
+    run.approval && !aboutRollback && cardProcedure(run),
     run.failure
       ? section(md`*Cluster now:* ${upTo(800, run.failure.state)}`)
       : !hasEnded(run.state) && !aboutRollback && cardRisks(run),

@@ -1,9 +1,7 @@
 import type { RunEvent, RunView } from "../../runs/view.ts";
 import { headline } from "../../runs/wording.ts";
 import { type Content, content, listOf, section } from "../blocks.ts";
-import { joined, type Markup, md, name, upTo, when } from "../text.ts";
-import { buttons } from "./buttons.ts";
-import { approvalLines } from "./card.ts";
+import { joined, type Markup, md, name, upTo, when, withPeople } from "../text.ts";
 import { who } from "./words.ts";
 
 /** Those left out show on the card or in a phase's message, or have a message of their own. */
@@ -21,18 +19,28 @@ const ICONS: Partial<Record<RunEvent["kind"], string>> = {
   replanned: "📝",
   "taken-over": "🔀",
   "window-closed": "🕑",
+  frozen: "🧊",
+  unfroze: "💧",
+  "no-time": "🕑",
+  "decision-needed": "✋",
+  reminder: "⏰",
+  nudge: "⏰",
+  halted: "🛑",
   paused: "⏸️",
   cancelled: "🚫",
 };
 
-const detail = (text: string) => section(listOf(text.split("\n").filter(Boolean), (line) => upTo(2000, line), 2800));
+export const detail = (text: string) =>
+  section(listOf(text.split("\n").filter(Boolean), (line) => upTo(2000, line), 2800));
 
-export function eventMessage({ by, ...event }: RunEvent): Content | undefined {
+export function eventMessage({ by, ...event }: RunEvent, what?: Markup): Content | undefined {
   const { kind, text, at } = event;
   const icon = by?.via === "cli" ? "🚨" : ICONS[kind];
   if (!icon) return undefined;
-  const what = headline({ ...event, by: undefined });
-  const line = joined([md`${icon} ${what}${by ? md` by ${who(by)}` : ""}`, when(at)]);
+  const line = joined([
+    md`${icon} ${what ?? headline({ ...event, by: undefined })}${by ? md` by ${who(by)}` : ""}`,
+    when(at),
+  ]);
   return content(
     line,
     section(
@@ -40,14 +48,9 @@ export function eventMessage({ by, ...event }: RunEvent): Content | undefined {
       by?.reason && by.reason !== text && md`*Reason:* ${upTo(600, by.reason)}`,
       by?.now && md`Change windows are ignored.`,
     ),
-    detail(text),
+    // A group's run is approved by nobody in person: upkeel's own sentence names those who approved the group.
+    kind === "approved" && !by ? section(withPeople(1500, text)) : detail(text),
   );
-}
-
-export function approvalMessage(run: RunView): Content | undefined {
-  if (!run.approval) return undefined;
-  const summary = md`Run ${run.id} on ${name(run.cluster)} needs approval`;
-  return content(summary, section(md`✋ ${summary}`), section(...approvalLines(run, run.approval)), buttons(run));
 }
 
 export function endingMessage(run: RunView, { kind, text, serial }: RunEvent, audience: Markup): Content | undefined {

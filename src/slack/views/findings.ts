@@ -2,10 +2,13 @@ import { bySeverity, type Finding } from "../../checks/finding.ts";
 import type { ApprovalView, Outline, RunView } from "../../runs/view.ts";
 import { type Content, content, fitting, inChunks, listOf, section } from "../blocks.ts";
 import { code, joined, type Markup, md, upTo } from "../text.ts";
+import { procedureLines } from "./procedure.ts";
 
 const ICONS: Record<Finding["severity"], string> = { blocker: "⛔", warning: "⚠️", note: "ℹ️" };
 
 const FINDINGS_SIZE = 2500;
+const PROCEDURE_SIZE = 1200;
+const PROCEDURE_TITLE = "Order and hooks";
 const LOSSES_SIZE = 1200;
 const SECTIONS_PER_PAGE = 3;
 
@@ -39,25 +42,41 @@ export const cardRisks = (run: RunView) =>
 
 export const planRisks = (outline: Outline) => risks(planLines(outline), md`below`);
 
+const procedure = (outline: Outline, whereTheRestIs: Markup) =>
+  section(listOf(procedureLines(outline), (line) => line, PROCEDURE_SIZE, whereTheRestIs));
+
+export const cardProcedure = (run: RunView) => procedure(run, IN_THREAD);
+
+export const planProcedure = (outline: Outline) => procedure(outline, md`below`);
+
 export const lossList = ({ loses }: ApprovalView) => listOf(loses, lossLine, LOSSES_SIZE, IN_THREAD);
 
-/** Messages with the lines that do not fit in the first `size`. */
-function pagesAfter(lines: readonly Markup[], size: number, title: string): Content[] {
-  const chunks = inChunks(lines.slice(fitting(lines, size).length));
+/** All the lines, in as many messages as they take. */
+export function pagesOf(lines: readonly Markup[], title: string): Content[] {
+  const chunks = inChunks(lines);
   const count = Math.ceil(chunks.length / SECTIONS_PER_PAGE);
   return Array.from({ length: count }, (_, page) => {
-    const heading = md`${title}, continued (${page + 1} of ${count})`;
+    const heading = count > 1 ? md`${title} (${page + 1} of ${count})` : md`${title}`;
     const shown = chunks.slice(page * SECTIONS_PER_PAGE, (page + 1) * SECTIONS_PER_PAGE);
     return content(heading, section(md`*${heading}*`), ...shown.map((chunk) => section(...chunk)));
   });
 }
 
-export const restOfPlan = (outline: Outline): Content[] => pagesAfter(planLines(outline), FINDINGS_SIZE, "At risk");
+/** Messages with the lines that do not fit in the first `size`. */
+export const pagesAfter = (lines: readonly Markup[], size: number, title: string): Content[] =>
+  pagesOf(lines.slice(fitting(lines, size).length), `${title}, continued`);
+
+const restOf = (outline: Outline, findings: readonly Markup[]): Content[] => [
+  ...pagesAfter(findings, FINDINGS_SIZE, "At risk"),
+  ...pagesAfter(procedureLines(outline), PROCEDURE_SIZE, PROCEDURE_TITLE),
+];
+
+export const restOfPlan = (outline: Outline): Content[] => restOf(outline, planLines(outline));
 
 /** What an approver is asked about and the card has no room for. */
 export function restOfCard(run: RunView): Content[] {
   if (!run.approval) return [];
   return run.approval.purpose === "upgrade"
-    ? pagesAfter(cardLines(run), FINDINGS_SIZE, "At risk")
+    ? restOf(run, cardLines(run))
     : pagesAfter(run.approval.loses.map(lossLine), LOSSES_SIZE, "It loses");
 }

@@ -1,4 +1,5 @@
-import type { KnownBlock, ModalView } from "@slack/types";
+import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from "@slack/types";
+import { MOST_CHARACTERS } from "../../runs/access.ts";
 import { plain, section } from "../blocks.ts";
 import { type Absent, type Markup, present } from "../text.ts";
 
@@ -17,6 +18,17 @@ export const modal = (title: string, blocks: (KnownBlock | Absent)[]): ModalView
   title: plain(title),
   close: plain("Close"),
   blocks: present(blocks),
+});
+
+export const option = (text: string, value: string): PlainTextOption => ({ text: plain(text), value });
+
+export const reasonInput = (label: string, optional = false): InputBlock => ({
+  type: "input",
+  block_id: "reason",
+  optional,
+  label: plain(label),
+  hint: plain("Recorded with your name, and shown in the channel."),
+  element: { type: "plain_text_input", action_id: "value", multiline: true, max_length: MOST_CHARACTERS },
 });
 
 export const formNotice = (title: string, text: Markup): ModalView => modal(title, [section(text)]);

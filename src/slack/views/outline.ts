@@ -1,31 +1,20 @@
 import type { Outline, Preview } from "../../runs/view.ts";
-import { formatDuration } from "../../runtime/clock.ts";
 import { counted } from "../../runtime/words.ts";
-import type { WindowState } from "../../windows/weekly.ts";
 import { type Content, content, context, listOf, notice, section } from "../blocks.ts";
-import { code, joined, type Markup, md, name, upTo, when } from "../text.ts";
-import { planRisks, restOfPlan } from "./findings.ts";
+import { code, joined, type Markup, md, name, upTo } from "../text.ts";
+import { planProcedure, planRisks, restOfPlan } from "./findings.ts";
+import { timingLines } from "./timing.ts";
 import { some, versions } from "./words.ts";
 
 /** Slack takes five answers to a command. */
 const MOST_FURTHER_MESSAGES = 4;
 
 export function scopeLine({ controlPlanes, workers, rules, hops }: Outline): Markup {
-  const pace = workers.length > 1 ? md`, ${Math.min(rules.maxUnavailable, workers.length)} at a time` : md``;
+  // Pools have limits of their own, which are listed with them.
+  const pace =
+    workers.length > 1 && !rules.policy ? md`, ${Math.min(rules.maxUnavailable, workers.length)} at a time` : md``;
   const by = hops.length > 1 ? md`, by way of ${some(hops.slice(0, -1), 4, name)}` : md``;
   return md`*Nodes:* ${counted(controlPlanes.length, "control plane")}, ${counted(workers.length, "worker")}${pace}${by}`;
-}
-
-export function windowText({ open, opensAt, closesAt }: WindowState): Markup {
-  if (open) return closesAt ? md`the window is open until ${when(closesAt)}` : md`any time`;
-  if (!opensAt) return md`no window opens in the next two weeks`;
-  return md`the window opens ${when(opensAt)}${closesAt ? md`, for ${formatDuration(closesAt - opensAt)}` : ""}`;
-}
-
-export function timingLines({ window, estimateMs }: Outline): Markup[] {
-  const start = window.open && !window.closesAt ? md`as soon as it is approved` : windowText(window);
-  const length = estimateMs ? md`about ${formatDuration(estimateMs)}` : md`unknown until this cluster has had a run`;
-  return [md`*When:* ${start}`, md`*Takes:* ${length}`];
 }
 
 /** The messages that answer `plan`, or a request that a blocker stopped. */
@@ -38,6 +27,7 @@ export function planReply(preview: Preview, closing: Markup): Content[] {
     title,
     section(md`*${title}*`, scopeLine(preview), ...timingLines(preview)),
     section(listOf(phases, (line) => line, 1500)),
+    planProcedure(preview),
     planRisks(preview),
     context(joined([name(preview.distribution), closing])),
   );

@@ -49,7 +49,7 @@ function laneLine(lane: LaneView, showStage: boolean): Markup {
     return joined([head, showStage && upTo(60, stage), took]);
   }
   const { title, attempt = 1, note } = current;
-  const since = state === "running" && note && current.startedAt && md`since ${when(current.startedAt, "{time}")}`;
+  const since = state === "running" && note && current.startedAt && md`since ${when(current.startedAt, "time")}`;
   const line = joined([md`${head}: ${upTo(100, title)}`, attempt > 1 && md`attempt ${attempt}`, since]);
   return joined([line, note && md`      ↳ ${upTo(300, note)}`], "\n");
 }

@@ -1,9 +1,9 @@
-import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from "@slack/types";
+import type { InputBlock, KnownBlock, ModalView } from "@slack/types";
 import type { RouteView } from "../../runs/runs.ts";
 import { plain, section, sections } from "../blocks.ts";
 import { type Absent, code, md, name, upTo } from "../text.ts";
 import { lossLine } from "./findings.ts";
-import { type FormSubject, modal } from "./form.ts";
+import { type FormSubject, modal, option } from "./form.ts";
 import { PURPOSES, some } from "./words.ts";
 
 export const ROLLBACK_FORM = "rollback";
@@ -14,8 +14,6 @@ export const CHECK_AGAIN = "check-again";
 const BOXES_PER_BLOCK = 10;
 const MOST_BOXES = 200;
 const LONGEST_VALUE = 150;
-
-const option = (text: string, value: string): PlainTextOption => ({ text: plain(text), value });
 
 function describe({ route, summary, loses, refused, needsApproval }: RouteView): (KnownBlock | Absent)[] {
   const title = md`*${PURPOSES[route]}*`;

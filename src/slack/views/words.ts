@@ -1,6 +1,6 @@
 import type { Plan } from "../../planning/plan.ts";
-import type { Person, RunState, RunSummary, Standing } from "../../runs/view.ts";
-import { joined, type Markup, md, mention, name } from "../text.ts";
+import type { ApprovalView, Person, RunState, RunSummary, Standing } from "../../runs/view.ts";
+import { joined, type Markup, md, mention, name, when } from "../text.ts";
 
 export const STATES: Record<RunState, { icon: string; label: string }> = {
   "needs-approval": { icon: "✋", label: "Needs approval" },
@@ -44,6 +44,13 @@ export function some<T>(items: readonly T[], most: number, show: (item: T) => Ma
 }
 
 export const mentions = (ids: readonly string[]): Markup => some([...new Set(ids)], 25, mention);
+
+export type Asking = Pick<ApprovalView, "needed" | "given" | "approvers" | "expiresAt">;
+
+export function askingLine(subject: Markup, { needed, given, approvers, expiresAt }: Asking): Markup {
+  const count = needed > 1 ? md` (${given.length} of ${needed} so far)` : md``;
+  return md`*${subject}*${count} from ${mentions(approvers)}, by ${when(expiresAt)}`;
+}
 
 export const versions = ({ from, to }: Pick<RunSummary, "from" | "to">): Markup =>
   from === to ? md`to ${name(to)}` : md`${name(from)} → ${name(to)}`;

@@ -1,0 +1,93 @@
+import { bySeverity } from "../../checks/finding.ts";
+import type { GroupDetails, MemberView, TicketView } from "../../runs/ticket-view.ts";
+import { counted } from "../../runtime/words.ts";
+import { type Content, content, context, listOf, section } from "../blocks.ts";
+import { code, joined, type Markup, md, name, sizeOf, upTo } from "../text.ts";
+import { findingLine, pagesOf } from "./findings.ts";
+import { scopeLine } from "./outline.ts";
+import { procedureLines } from "./procedure.ts";
+import type { Face } from "./ticket-face.ts";
+import { timingLines } from "./timing.ts";
+import { STATES, some, versions } from "./words.ts";
+
+const MEMBERS_SIZE = 2700;
+const RISKS_SIZE = 1800;
+
+function memberLine({ cluster, outline, run, note }: MemberView): Markup {
+  const change = outline ? versions(outline) : md`has the newest patch`;
+  const icon = run ? STATES[run.state].icon : outline ? "▫️" : "✅";
+  const standing = run ? md`${STATES[run.state].label} · run ${run.id}` : outline && note && upTo(200, note);
+  return joined([md`${icon} *${name(cluster)}* ${change}`, standing && md`      ↳ ${standing}`], "\n");
+}
+
+/** Every cluster if there is room. Otherwise a count for each ring, and the clusters that are being worked on. */
+function ringLines(members: readonly MemberView[]): Markup | undefined {
+  const rings = [...new Set(members.map(({ ring }) => ring))].map((ring) => ({
+    title: md`*Ring ${ring + 1}*`,
+    all: members.filter((member) => member.ring === ring),
+  }));
+  const whole = joined(
+    rings.flatMap(({ title, all }) => [title, ...all.map(memberLine)]),
+    "\n",
+  );
+  if (members.length <= 20 && sizeOf(whole.text) <= MEMBERS_SIZE) return whole;
+  const isDone = ({ outline, run }: MemberView) => !outline || run?.state === "succeeded";
+  const counts = rings.map(({ title, all }) => md`${title}: ${all.filter(isDone).length} of ${all.length} up to date`);
+  const busy = members.filter((member) => member.run && !isDone(member));
+  busy.sort((a, b) => Number(b.run?.state === "failed") - Number(a.run?.state === "failed"));
+  return joined([...counts, listOf(busy, memberLine, 1200)], "\n");
+}
+
+/** A warning that many clusters share is given once. */
+function riskLines(members: readonly MemberView[]): Markup[] {
+  const clustersBy = new Map<string, string[]>();
+  for (const { cluster, outline } of members) {
+    for (const { severity, summary } of outline?.findings ?? []) {
+      if (severity === "note") continue;
+      const clusters = clustersBy.get(summary) ?? [];
+      clustersBy.set(summary, clusters);
+      clusters.push(cluster);
+    }
+  }
+  return [...clustersBy].map(([summary, clusters]) => md`⚠️ ${some(clusters, 3, name)}: ${upTo(400, summary)}`);
+}
+
+function planLines({ cluster, ring, outline }: MemberView): Markup[] {
+  if (!outline) return [];
+  const head = md`\n*${name(cluster)}* ${versions(outline)} · ring ${ring + 1}`;
+  const findings = bySeverity(outline.findings).map((each) => findingLine({ ...each, fix: "" }));
+  return [
+    joined([head, scopeLine(outline), ...timingLines(outline, ring > 0)], "\n"),
+    ...procedureLines(outline),
+    ...findings,
+  ];
+}
+
+export function groupFace({ group, members, approval }: TicketView & GroupDetails): Face {
+  const risks = listOf(riskLines(members), (line) => line, RISKS_SIZE, md`in the thread`);
+  return {
+    title: md`Patch of group ${name(group)}`,
+    states: {},
+    facts: [],
+    blocks: [
+      section(ringLines(members)),
+      approval && (risks ? section(md`*At risk*`, risks) : section(md`*At risk:* the checks found nothing`)),
+    ],
+    footnote:
+      approval &&
+      md`Each cluster's plan is in the thread. They run ring by ring, in their own windows, and the first failure halts the rest.`,
+    // Once the question is answered, these stay in Slack as they are: a record of what was shown.
+    pages: approval ? pagesOf(members.flatMap(planLines), "Each cluster's plan") : [],
+  };
+}
+
+export function groupBlockedReply(group: string, members: readonly MemberView[], slash: string): Content {
+  const atFault = members.filter(({ note }) => note);
+  const summary = md`⛔ Nothing was requested: ${atFault.length} of the ${counted(members.length, "cluster")} in ${name(group)} cannot be patched now.`;
+  return content(
+    summary,
+    section(summary),
+    section(listOf(atFault, ({ cluster, note = "" }) => md`*${name(cluster)}*: ${upTo(500, note)}`, 2800)),
+    context(md`${code(`${slash} plan <cluster> patch`)} shows a cluster's findings with their fixes.`),
+  );
+}
