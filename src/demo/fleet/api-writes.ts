@@ -11,7 +11,9 @@ const metadata = z.strictObject({
   annotations: z.record(z.string(), z.string().nullable()).default({}),
 });
 
-const nodePatch = z.strictObject({ metadata, spec: z.strictObject({ unschedulable: z.boolean() }) });
+const taints = z.array(z.strictObject({ key: z.string(), effect: z.enum(["NoSchedule", "PreferNoSchedule"]) }));
+
+const nodePatch = z.strictObject({ metadata, spec: z.strictObject({ unschedulable: z.boolean(), taints }).partial() });
 
 const leaseBody = z.object({ metadata, spec: z.strictObject({ holderIdentity: z.string().nullable() }) });
 
@@ -43,7 +45,12 @@ function patchNode(call: Call, name = ""): ApiResponse {
   const { metadata, spec } = nodePatch.parse(call.body);
   return patch(call, call.world.store.tables.minions.get(name), metadata, (node) => ({
     annotations: merged(node.annotations, metadata.annotations),
-    unschedulable: spec.unschedulable,
+    unschedulable: spec.unschedulable ?? node.unschedulable,
+    // A merge patch replaces the whole list, so a taint that it leaves out is gone.
+    ...(spec.taints && {
+      tainted: spec.taints.some(({ key }) => key === "node-role.kubernetes.io/control-plane"),
+      shunned: spec.taints.filter(({ effect }) => effect === "PreferNoSchedule").map(({ key }) => key),
+    }),
   }));
 }
 

@@ -76,8 +76,11 @@ export function manageControllers(world: World, leadingSince: number): void {
 export function schedule(store: Store): void {
   const pods = [...store.tables.pods.values()];
   for (const pod of pods.filter(({ node }) => !node)) {
-    const load = ({ name }: NodeObject): number =>
-      pods.reduce((sum, other) => sum + (other.node === name ? (other.app === pod.app ? 100 : 1) : 0), 0);
+    const load = ({ name, shunned = [] }: NodeObject): number =>
+      pods.reduce(
+        (sum, other) => sum + (other.node === name ? (other.app === pod.app ? 100 : 1) : 0),
+        shunned.length * 1e6,
+      );
     const open = linuxNodes(store).filter((node) => node.ready && !node.unschedulable && !node.tainted);
     update(store, pod, { node: open.toSorted((a, b) => load(a) - load(b))[0]?.name });
   }

@@ -70,16 +70,18 @@ export class SimulatedHost implements Host {
     throw new TypeError(`Simulated nodes download their releases, and nothing should send them ${localPath}.`);
   }
 
-  /** Only snapshots are copied. A copy counts once its seal has followed its data. */
+  /** Copies snapshots and loose files. A snapshot counts once its seal has followed its data. */
   async copy(path: string, to: Host, toPath: string): Promise<void> {
     if (!(to instanceof SimulatedHost)) throw new TypeError("A file can only be copied between nodes of one cluster.");
     await this.line.cause({ type: "file", node: to.machine().name, path: toPath }, () => {
       const [source, target] = [this.machine(), to.machine()];
       const snapshot = snapshotAt(source, posix.dirname(path));
-      if (!snapshot) throw new UpkeelError("copy-failed", `${source.name}: ${path}: No such file or directory`);
+      if (!snapshot && !source.arrived.has(path))
+        throw new UpkeelError("copy-failed", `${source.name}: ${path}: No such file or directory`);
       const { dir, base } = posix.parse(toPath);
       target.arrived.add(toPath);
-      if (base === "SHA256SUMS" && target.arrived.has(`${dir}/etcd.db`)) target.directories.set(dir, snapshot);
+      if (snapshot && base === "SHA256SUMS" && target.arrived.has(`${dir}/etcd.db`))
+        target.directories.set(dir, snapshot);
       return "done";
     });
   }

@@ -58,7 +58,12 @@ export function addNode(world: World, spec: NodeSpec, tainted = !!spec.controlPl
   };
   world.machines.set(name, machine);
   if (controlPlane) world.members.push(name);
-  const standing = { ready: true, unschedulable: !!spec.cordoned, annotations: { ...spec.annotations } };
+  const standing = {
+    ready: true,
+    labels: spec.labels,
+    unschedulable: !!spec.cordoned,
+    annotations: { ...spec.annotations },
+  };
   put(store.tables.minions, { ...fresh(store, "", name), ...identity, ...standing, controlPlane, tainted, version });
   put(store.tables.leases, { ...fresh(store, "kube-node-lease", name), holder: name, renewedAt: 0 });
 }

@@ -14,7 +14,7 @@ export const metadataOf = ({ namespace, name, uid, modified }: Stored, more: obj
 
 export const renderNode = (node: NodeObject) => ({
   metadata: metadataOf(node, {
-    labels: node.controlPlane ? { "node-role.kubernetes.io/control-plane": "" } : {},
+    labels: { ...node.labels, ...(node.controlPlane ? { "node-role.kubernetes.io/control-plane": "" } : {}) },
     annotations: { ...node.annotations },
   }),
   spec: {
@@ -22,7 +22,9 @@ export const renderNode = (node: NodeObject) => ({
     taints: [
       ...(node.tainted ? ["node-role.kubernetes.io/control-plane"] : []),
       ...(node.unschedulable ? ["node.kubernetes.io/unschedulable"] : []),
-    ].map((key) => ({ key, effect: "NoSchedule" })),
+    ]
+      .map((key) => ({ key, effect: "NoSchedule" }))
+      .concat((node.shunned ?? []).map((key) => ({ key, effect: "PreferNoSchedule" }))),
   },
   status: {
     conditions: [

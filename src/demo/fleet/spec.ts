@@ -13,6 +13,7 @@ export interface NodeSpec {
   arch?: string;
   install?: "binary" | "apt" | "dnf";
   cordoned?: boolean;
+  labels?: Strings;
   annotations?: Strings;
   /** What its kubelet's config says beyond the cluster's. */
   settings?: Record<string, unknown>;

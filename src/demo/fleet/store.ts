@@ -16,6 +16,9 @@ export interface NodeObject extends Stored {
   reporter?: number;
   controlPlane: boolean;
   tainted: boolean;
+  /** The keys of its PreferNoSchedule taints. */
+  shunned?: string[];
+  labels?: Strings;
   address: string;
   os: string;
   arch: string;
