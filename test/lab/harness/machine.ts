@@ -7,6 +7,7 @@ import { findPostgres } from "../../postgres-server.ts";
 import { fetchSealosPrograms } from "../sealos/programs.ts";
 import { cached } from "./cache.ts";
 import { erase, run, together } from "./commands.ts";
+import { fetchHelm } from "./helm.ts";
 import { buildImages, fetchCoreDns } from "./images.ts";
 import { CACHE } from "./layout.ts";
 import { buildRelease, markStableReleases } from "./releases.ts";
@@ -87,6 +88,7 @@ export async function buildCache(wanted: readonly string[]): Promise<void> {
   // One at a time, as micromamba locks its package cache.
   const fetchAll = async () => {
     await fetchCoreDns();
+    await fetchHelm();
     for (const version of versions) await buildRelease(version);
   };
   await together([rootfs, fetchAll()]);
