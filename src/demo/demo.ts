@@ -11,9 +11,12 @@ export const REQUESTER = "U0REQUESTER";
 export const APPROVER = "U0APPROVER";
 export const CHANNEL = "C0UPGRADES";
 
+/** The page is read on this machine, so its people are in this machine's time zone. */
+const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 const USERS = [
-  { id: REQUESTER, name: "requester" },
-  { id: APPROVER, name: "approver" },
+  { id: REQUESTER, name: "requester", tz: ZONE },
+  { id: APPROVER, name: "approver", tz: ZONE },
 ];
 
 interface Running {
@@ -40,7 +43,7 @@ export interface Stage extends Running {
   slack: SlackStandIn;
 }
 
-/** The bot with a chat page in place of Slack. It listens on loopback only, and reads nothing from the environment. */
+/** The bot with a chat page in place of Slack. It listens on loopback only, and reads no token or address from the environment. */
 export async function startStage(options: StageOptions): Promise<Stage> {
   const { config, openCluster, startBot, suggestions, log, port, clock = systemClock } = options;
   const closers: (() => Promise<void>)[] = [];

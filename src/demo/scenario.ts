@@ -3,41 +3,12 @@ import type { Journal } from "../engine/journal.ts";
 import type { Cluster, OpenCluster } from "../inspect/cluster.ts";
 import { clustersThrough } from "../inspect/open.ts";
 import { type Clock, systemClock } from "../runtime/clock.ts";
-import { APPROVER, CHANNEL, REQUESTER, type StageOptions } from "./demo.ts";
+import type { StageOptions } from "./demo.ts";
 import { fleetAccess, type SimulatedCluster, simulateCluster } from "./fleet/fleet.ts";
-import { type ClusterSpec, nodesOf, type WorkloadSpec } from "./fleet/spec.ts";
 import { type VirtualClock, virtualClock } from "./fleet/virtual-clock.ts";
+import { BREAKS, configText, fleetSpecs, TOUR } from "./tour.ts";
 
-const version = "v1.29.4";
-const web: WorkloadSpec = { kind: "Deployment", namespace: "shop", name: "web", replicas: 4, minAvailable: 3 };
-const cache: WorkloadSpec = { kind: "Deployment", namespace: "shop", name: "cache", replicas: 2, emptyDir: true };
-const orders: WorkloadSpec = { kind: "StatefulSet", namespace: "shop", name: "orders", persistent: true };
-
-const SPECS = {
-  prod: {
-    version,
-    nodes: nodesOf(3, 4, { w4: { settings: { maxPods: 250 } } }),
-    workloads: [web, cache, { ...orders, replicas: 3, minAvailable: 2 }],
-  },
-  staging: { version, nodes: nodesOf(1, 3), workloads: [web] },
-  edge: { version, nodes: nodesOf(1, 2), workloads: [{ ...orders, replicas: 1, minAvailable: 1 }] },
-} satisfies Record<string, ClusterSpec>;
-
-const BREAKS = "w2";
-
-export const TOUR = [
-  ["/upgrade prod v1.30.9", "succeeds, in about half a minute"],
-  ["/upgrade staging v1.30.9", `fails on ${BREAKS}, which is then mended: press Retry or Roll back`],
-  ["/upgrade edge v1.30.9", "is blocked by a PodDisruptionBudget"],
-  ["/upgrade status", "shows the fleet"],
-] as const;
-
-const CONFIG = `
-slack: { channel: ${CHANNEL} }
-clusters:
-  prod: { hosts: [192.0.2.11], approvers: [${REQUESTER}, ${APPROVER}], maxUnavailable: 2 }
-  staging: { hosts: [192.0.2.11], approvers: [${REQUESTER}, ${APPROVER}] }
-  edge: { hosts: [192.0.2.11], approvers: [${REQUESTER}, ${APPROVER}] }`;
+export { TOUR };
 
 /** Steps are timed on the fleet's fast clock, and shown beside times of day. So they are stored as people saw them pass. */
 function inRealTime(journal: Journal, fleet: VirtualClock, real: Clock): Journal {
@@ -70,14 +41,14 @@ const withFault = (cluster: Cluster, { faults }: SimulatedCluster): Cluster => (
   },
 });
 
-/** The demo's three clusters. Their time passes `speed` times as fast, and only while something waits on them. */
+/** The demo's clusters. Their time passes `speed` times as fast, and only while something waits on them. */
 export function scenario(speed = 7.5): Pick<StageOptions, "config" | "openCluster" | "suggestions"> {
   const clock = virtualClock({
     start: systemClock.now(),
     pace: (jump, ms) => (ms < speed ? setImmediate(jump) : setTimeout(jump, ms / speed)),
   });
   const fleet = Object.fromEntries(
-    Object.entries(SPECS).map(([id, spec]) => [id, simulateCluster({ id, ...spec }, clock)]),
+    Object.entries(fleetSpecs()).map(([id, spec]) => [id, simulateCluster({ id, ...spec }, clock)]),
   );
   const open = clustersThrough({ clock, openAccess: fleetAccess(fleet), whereabouts: {} });
   const openCluster: OpenCluster = (config) => {
@@ -88,6 +59,6 @@ export function scenario(speed = 7.5): Pick<StageOptions, "config" | "openCluste
       carryOut: (work) => cluster.carryOut({ ...work, journal: inRealTime(work.journal, clock, systemClock) }),
     };
   };
-  const config = parseConfig(CONFIG, { file: "upkeel.yaml", home: "/" });
+  const config = parseConfig(configText(systemClock.now()), { file: "upkeel.yaml", home: "/" });
   return { config, openCluster, suggestions: TOUR.map(([command]) => command) };
 }

@@ -49,6 +49,20 @@ test("edge is blocked by its budget", async () => {
   expect(newestCard().text).not.toContain("edge");
 });
 
+test("a frozen cluster is upgraded in an emergency window, with a go-ahead after its canary", async () => {
+  await type("payments patch");
+  expect(await reaches("needs approval")).toMatch(
+    /Frozen.*Canary.*Before each node\*\n• run "leave the load balancer" on the node/s,
+  );
+  await press("Approve");
+  await told("Waiting for a freeze to end");
+  await type("window payments now 1h CVE");
+  const message = await slack.until(() => slack.messages().find(({ text }) => text.startsWith("Emergency window")));
+  await slack.click({ user: APPROVER, message, label: "Approve" });
+  await press("Resume");
+  await reaches("succeeded");
+});
+
 test("staging fails and is rolled back, then fails again and is retried", async () => {
   await type("staging v1.30.9");
   await press("Approve");

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { launchBrowser, openChat } from "./browser.ts";
+import { launchBrowser, openChat, PHONE } from "./browser.ts";
 
 let [browser, demo, printed] = [null, null, ""];
 
@@ -22,8 +22,8 @@ afterAll(async () => {
   expect(await once(demo, "exit")).toEqual([0, null]);
 });
 
-async function open() {
-  const chat = await openChat(browser, /http:\/\/127\.0\.0\.1:\d+\//.exec(printed)[0]);
+async function open(options) {
+  const chat = await openChat(browser, /http:\/\/127\.0\.0\.1:\d+\//.exec(printed)[0], options);
   chat.page.setDefaultTimeout(75_000);
   onTestFinished(async () => {
     await chat.page.close();
@@ -57,4 +57,19 @@ test("staging fails with a named cause, and is rolled back from the form", async
   await sees("Puts the v1.29.4 kubelet back on 2 nodes", dialog);
   await press("Roll back", dialog);
   await sees(/Rolled back/, channel);
+});
+
+test("on a phone, a group is asked for in the form and patched on one approval", async () => {
+  const { page, channel, dialog, type, press, actAs, sees } = await open({ viewport: PHONE });
+  await type("/upgrade");
+  await dialog.getByLabel("Cluster").selectOption("shops");
+  await press("Request", dialog);
+  await sees("Its card is in the channel", dialog);
+  await press("Close", dialog);
+  await sees("Each cluster's plan is in the thread", channel);
+  await actAs("approver");
+  await press("Approve");
+  await sees("Patch of group shops is done", channel);
+  expect(await channel.evaluate((list) => list.scrollWidth - list.clientWidth)).toBe(0);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width);
 });

@@ -2,15 +2,16 @@ import { expect, test } from "vitest";
 import { textOf } from "../../src/demo/slack/stand-in.ts";
 import { explain } from "../../src/runtime/errors.ts";
 import { groupLookup } from "../../src/slack/start.ts";
-import { APPROVER, CHANNEL, ON_CALL, REQUESTER, startWorld, UNINVITED } from "./bot.ts";
+import { APPROVER, CHANNEL, ON_CALL, REQUESTER, SECOND_APPROVER, startWorld, UNINVITED } from "./bot.ts";
 
 const TERMINAL = { via: "cli", id: "ops", reason: "Slack is down" };
 const IN_SLACK = { via: "slack", id: REQUESTER, channel: CHANNEL };
 const DRAINING = /drain.*waiting for w1/s;
 const PHASES = ["Stage", "Nodes", "Verify"].map((title) => `${title}: done`);
-const WHOLE_THREAD = [expect.stringContaining("Approved by"), ...PHASES, expect.stringContaining("is upgraded")];
+const ENDING = [expect.stringContaining("is upgraded"), "Change record"];
+const WHOLE_THREAD = [expect.stringContaining("Approved by"), ...PHASES, ...ENDING];
 
-const textsOf = (messages) => messages.map(({ text }) => text);
+const textsOf = (messages) => messages.map(({ text, files }) => files?.[0].title ?? text);
 const count = (slack, method) => slack.calls().filter((each) => each === method).length;
 
 test.each([
@@ -70,9 +71,9 @@ test("lost replies and server errors post nothing twice", async () => {
   await reply("is upgraded");
   await settled();
   expect(cards()).toHaveLength(1);
-  expect(slack.files()).toHaveLength(1);
-  const after = [expect.stringContaining("failed on"), "", expect.stringContaining("Retried")];
-  expect(textsOf(thread())).toEqual(WHOLE_THREAD.toSpliced(-1, 0, ...after));
+  expect(slack.files()).toHaveLength(2);
+  const after = [expect.stringContaining("failed on"), "Full log", expect.stringContaining("Retried")];
+  expect(textsOf(thread())).toEqual(WHOLE_THREAD.toSpliced(-2, 0, ...after));
 });
 
 test("Retry-After is honoured", async () => {
@@ -188,7 +189,9 @@ test("a group's members are asked for once a minute, and a failure is not rememb
   const membersOf = groupLookup(env, { now: () => now });
   slack.faults.failNext({ status: 500 });
   await expect(membersOf(ON_CALL)).rejects.toMatchObject({ code: "slack-group" });
-  expect(await Promise.all([membersOf(ON_CALL), membersOf(ON_CALL)])).toEqual([[APPROVER], [APPROVER]]);
+  expect(await Promise.all([membersOf(ON_CALL), membersOf(ON_CALL)])).toEqual(
+    Array(2).fill([APPROVER, SECOND_APPROVER]),
+  );
   expect(count(slack, "usergroups.users.list")).toBe(2);
   now = 60_000;
   await membersOf(ON_CALL);
