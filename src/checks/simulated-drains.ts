@@ -1,7 +1,7 @@
 import { type Stranded, scheduler } from "../facts/capacity.ts";
 import { append } from "../facts/labels.ts";
 import type { Pod } from "../facts/pod.ts";
-import { isStorageDaemon } from "../facts/storage.ts";
+import { needsAnotherNode } from "../facts/storage.ts";
 import { listVolumeReach } from "../kube/volumes.ts";
 import type { Prospect, Subject } from "./subject.ts";
 
@@ -26,9 +26,7 @@ async function simulate(subject: Subject): Promise<Drains> {
   const reach = evicted.some(({ claims }) => claims.length) ? await listVolumeReach(api) : new Map();
   const trial = scheduler(facts, reach);
   const leaving = new Map<string | undefined, Pod[]>();
-  // Nothing makes a bare pod again, one that tolerates the cordon can go straight back, and a storage daemon waits.
-  for (const pod of evicted)
-    if (pod.owner && !pod.toleratesCordon && !isStorageDaemon(pod)) append(leaving, pod.node, pod);
+  for (const pod of evicted.filter(needsAnotherNode)) append(leaving, pod.node, pod);
   const drain = (nodes: string[]): Stranded[] =>
     trial(
       new Set(nodes),

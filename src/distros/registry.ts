@@ -10,8 +10,12 @@ import { sh } from "../runtime/shell.ts";
 import type { OpenDriver } from "./driver.ts";
 import { openKubeadm } from "./kubeadm/driver.ts";
 import { askAnyHost } from "./rollout/reach.ts";
+import { openSealos } from "./sealos/driver.ts";
 
-const DRIVERS = new Map<string, OpenDriver>([["kubeadm", openKubeadm]]);
+const DRIVERS = new Map<string, OpenDriver>([
+  ["kubeadm", openKubeadm],
+  ["sealos", openSealos],
+]);
 
 export function driverFor(cluster: string, distribution: string): OpenDriver {
   const driver = DRIVERS.get(distribution);

@@ -1,14 +1,14 @@
 import { setMaxListeners } from "node:events";
-import { type Json, type Lane, type Stage, type Step, stepsOf } from "../planning/plan.ts";
+import type { Company } from "../facts/company.ts";
+import { type Json, type Lane, type Step, stepsOf } from "../planning/plan.ts";
 import type { Execution, StepRecord } from "../planning/progress.ts";
-import { type Clock, MINUTE, SECOND } from "../runtime/clock.ts";
-import { messageOf } from "../runtime/errors.ts";
+import type { Clock } from "../runtime/clock.ts";
 import type { Log } from "../runtime/log.ts";
-import { NotYet, waitFor } from "../runtime/wait.ts";
-import { listed } from "../runtime/words.ts";
 import type { Handlers } from "./handler.ts";
 import type { Journal } from "./journal.ts";
-import { isInHand, next, nextStep, stretchFrom } from "./next.ts";
+import { isInHand, nextStep, stretchFrom } from "./next.ts";
+import type { Floor } from "./stage.ts";
+import { runStage } from "./stage.ts";
 import { type Bench, runStep } from "./step.ts";
 
 export interface Permits {
@@ -36,6 +36,8 @@ export interface Assignment extends Execution, Permits {
   log: Log;
   /** The workers that are out of service. */
   workersOut(): Promise<string[]>;
+  /** Knows which workers may be out together. */
+  company(): Promise<Company>;
   hasLeft(target: string): Promise<boolean>;
 }
 
@@ -92,7 +94,7 @@ export async function execute(assignment: Assignment): Promise<Ending> {
     return assignment.fits?.(stretchFrom(lane, step)) === false ? { noTime: true } : undefined;
   }
 
-  async function runLane(lane: Lane): Promise<void> {
+  async function runLane(lane: Lane, stepDone: (step: Step) => void): Promise<void> {
     for (let step = nextStep(lane, progress); step; step = nextStep(lane, progress)) {
       if (!isInHand(lane, progress)) {
         if (stop.aborted) return;
@@ -102,71 +104,24 @@ export async function execute(assignment: Assignment): Promise<Ending> {
       const result = await runStep(step, bench);
       if (result.state === "failed") fail(step, result.error);
       if (result.state !== "done") return;
+      stepDone(step);
     }
   }
 
-  /** With no lane at work, only the cluster can make room: the wait shows on the step that is held up. */
-  async function awaitRoom(stage: Stage, waiting: Lane[], step: Step): Promise<Lane[]> {
-    const record = { attempt: 1, ...progress.get(step.id), startedAt: clock.now() };
-    const state = progress.get(step.id)?.state === "failed" ? "failed" : "stopped";
-    const room = async (): Promise<Lane[] | NotYet> => {
-      if (stop.aborted) return [];
-      const out = await assignment.workersOut();
-      const lanes = next(stage, waiting, { active: new Set(), out });
-      return lanes.length ? lanes : new NotYet(`out of service: ${listed(out)}`);
-    };
-    const report = async (note: string): Promise<void> => {
-      if (note !== progress.get(step.id)?.note) await bench.record(step, { ...record, state, note });
-    };
-    const wait = { what: "room within maxUnavailable", timeoutMs: 10 * MINUTE, everyMs: 2 * SECOND };
-    return waitFor(wait, room, { clock, signal: abort, report }).catch(async (error: unknown) => {
-      await bench.record(step, { ...record, state: "failed", note: messageOf(error), finishedAt: clock.now() });
-      fail(step, error);
-      return [];
-    });
-  }
-
-  async function admit(stage: Stage, waiting: Lane[], active: ReadonlySet<string>): Promise<Lane[]> {
-    const step = waiting[0] && nextStep(waiting[0], progress);
-    if (!step || stop.aborted) return [];
-    if (!stage.outage) return next(stage, waiting, { active, out: [] });
-    if (!active.size) return awaitRoom(stage, waiting, step);
-    const out = await assignment.workersOut().catch(() => undefined);
-    return out ? next(stage, waiting, { active, out }) : [];
-  }
-
-  async function runStage(stage: Stage): Promise<void> {
-    const waiting = new Set(stage.lanes.filter((lane) => nextStep(lane, progress)));
-    const active = new Map<string, Promise<void>>();
-    const start = (lane: Lane): void => {
-      waiting.delete(lane);
-      const work = runLane(lane).catch((error: unknown) => lettingGo.abort(error));
-      active.set(
-        lane.target,
-        work.then(() => void active.delete(lane.target)),
-      );
-    };
-    try {
-      for (const lane of waiting) if (isInHand(lane, progress) && active.size < stage.limit) start(lane);
-      do {
-        abort.throwIfAborted();
-        const before = new Set(active.keys());
-        const inHand = stop.aborted ? [...waiting].filter((lane) => isInHand(lane, progress)) : [];
-        const admitted = inHand.slice(0, stage.limit - before.size).concat(await admit(stage, [...waiting], before));
-        for (const lane of admitted) start(lane);
-        if (!before.size && !admitted.length) return;
-        // A lane that ended while the cluster was being asked has made room already.
-        if (active.size === before.size + admitted.length) await Promise.race(active.values());
-      } while (active.size || waiting.size);
-    } finally {
-      await Promise.all(active.values());
-    }
-  }
+  const floor: Floor = {
+    ...assignment,
+    progress,
+    stop,
+    abort,
+    record: bench.record,
+    fail,
+    runLane: (lane, stepDone) => runLane(lane, stepDone).catch((error: unknown) => lettingGo.abort(error)),
+  };
 
   for (const step of stepsOf(plan)) remember(step, progress.get(step.id));
   for (const stage of plan.stages) {
     if (assignment.stagingOnly && stage.phase !== "stage") break;
-    await runStage(stage);
+    await runStage(stage, floor);
     abort.throwIfAborted();
     if (failure) return failure;
     if (stage.lanes.some((lane) => nextStep(lane, progress))) return { result: "stopped", ...held };

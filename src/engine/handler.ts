@@ -19,6 +19,7 @@ export interface StepContext {
   kept: Json | undefined;
   /** Leaves a remark on the finished step. */
   remark(text: string): void;
+  isDone(step: Step): boolean;
   /** The latest output of a step of this kind on this target. */
   outputOf(kind: string, target: string): Json | undefined;
 }

@@ -1,3 +1,4 @@
+import type { Company } from "../facts/company.ts";
 import type { Lane, Stage, Step } from "../planning/plan.ts";
 import { isDone, type Progress } from "../planning/progress.ts";
 
@@ -37,4 +38,35 @@ export function next(stage: Stage, waiting: readonly Lane[], { active, out }: Si
     admitted.push(lane);
   }
   return admitted;
+}
+
+const drainsOf = ({ steps }: Lane): Step[] => steps.filter(({ kind }) => kind === "drain");
+
+/** As `next`, of the lanes that go well with those at work. With none at work, one always does. */
+export function nextInCompany(
+  stage: Stage,
+  waiting: readonly Lane[],
+  { active, out, progress }: { active: readonly Lane[]; out: readonly string[]; progress: Progress },
+  company: Company | undefined,
+): Lane[] {
+  const targets = (lanes: readonly Lane[]): string[] => lanes.map(({ target }) => target);
+  const situation = { active: new Set(targets(active)), out };
+  const allowed = next(stage, waiting, situation);
+  const [first] = allowed;
+  if (!first || !company) return active.length ? [] : allowed.slice(0, 1);
+  const order = [first, ...waiting.filter((lane) => lane !== first)];
+  const chosen = new Set(
+    company({
+      active: targets(active),
+      draining: targets(active.filter((lane) => drainsOf(lane).some((step) => !isDone(progress, step)))),
+      waiting: targets(order),
+      room: allowed.length,
+      drains: stage.lanes.some((lane) => drainsOf(lane).length),
+    }),
+  );
+  return next(
+    stage,
+    order.filter(({ target }) => chosen.has(target)),
+    situation,
+  );
 }

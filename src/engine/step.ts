@@ -105,6 +105,7 @@ export async function runStep(step: Step, bench: Bench): Promise<StepResult> {
       remark: (text) => {
         remark = text;
       },
+      isDone: (other) => bench.recordOf(other)?.state === "done",
       outputOf: bench.outputOf,
     };
     await (typeof handler === "function" ? handler(context) : act(handler, context));

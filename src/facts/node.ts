@@ -14,6 +14,10 @@ export interface NodeFacts {
   tainted: boolean;
   /** Those that bar a pod which does not tolerate them. */
   taints: Taint[];
+  /** Has the taint `WAITING`. */
+  steered: boolean;
+  /** All but that one, as the API has them: a patch has to repeat them. */
+  otherTaints: object[];
   /** Absent until the kubelet has reported. */
   allocatable?: Amounts;
   labels: Record<string, string>;
@@ -32,6 +36,9 @@ export const RUN = "upkeel/run";
 /** An annotation: what upkeel put on the node, and so may take off. That is `cordon`, and the names of annotations. */
 export const MARKS = "upkeel/marks";
 export const CORDON = "cordon";
+
+/** A PreferNoSchedule taint: the node waits for its own drain, so pods had better go elsewhere. */
+export const WAITING = "upkeel/waiting";
 
 export const marksOf = (node: NodeFacts): string[] => node.annotations[MARKS]?.split(",").filter(Boolean) ?? [];
 

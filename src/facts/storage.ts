@@ -49,3 +49,6 @@ const CEPH_DAEMON = /^rook-ceph-(osd|mon|mgr|mds|crashcollector|exporter)$/;
 /** A pod that is meant to be away while its node is, since its peers on other nodes serve meanwhile. */
 export const isStorageDaemon = ({ labels }: Pod): boolean =>
   CEPH_DAEMON.test(labels.app ?? "") || labels["longhorn.io/component"] === "instance-manager";
+
+/** Nothing makes a bare pod again, one that tolerates the cordon can go straight back, and a storage daemon waits. */
+export const needsAnotherNode = (pod: Pod): boolean => !!pod.owner && !pod.toleratesCordon && !isStorageDaemon(pod);

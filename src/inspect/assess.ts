@@ -63,7 +63,7 @@ function whyApproveAgain(approved: Plan, { plan, findings }: Inspection): string
   }
   return planHash(plan) === planHash(approved)
     ? undefined
-    : "The run's limits have changed, in upkeel.yaml or for the cluster's storage.";
+    : "The run's limits, pools or hooks have changed, in upkeel.yaml or for the cluster's storage.";
 }
 
 /**

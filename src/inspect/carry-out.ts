@@ -5,7 +5,8 @@ import { isOut } from "../facts/node.ts";
 import { UNFENCED } from "../hosts/host.ts";
 import { KUBELET_UNIT } from "../hosts/kubelet.ts";
 import { findLock } from "../kube/leases.ts";
-import { findNode, listNodes } from "../kube/nodes.ts";
+import { findNode } from "../kube/nodes.ts";
+import { viewOf } from "../kube/view.ts";
 import { SIDE_BY_SIDE } from "../planning/build.ts";
 import { stepsOf } from "../planning/plan.ts";
 import { isDone } from "../planning/progress.ts";
@@ -15,8 +16,14 @@ import type { HookSetting } from "../steps/hooks/handlers.ts";
 import { lockedBy } from "../steps/lock.ts";
 import { sharedHandlers } from "../steps/shared.ts";
 import { guardedApi, type Site } from "../steps/site.ts";
+import { stopSteering } from "../steps/steering.ts";
 import type { Outcome, Work } from "./cluster.ts";
+import { companyChooser } from "./company.ts";
 import { explainFailure } from "./failure.ts";
+
+async function letPodsBack(site: Site): Promise<void> {
+  if ((await findLock(site.api))?.holder === site.key) await stopSteering(site);
+}
 
 export interface Workshop {
   driver: Driver;
@@ -29,6 +36,8 @@ export async function carryOut({ driver, hooks, clock }: Workshop, work: Work): 
   const { api } = driver;
   const hosts = driver.hosts(plan);
   const probes: Site["probes"] = (node) => driver.probes?.(plan, node) ?? KUBELET_UNIT;
+  const view = viewOf(api, clock, work.abort);
+  let working: Site | undefined;
   const workers = new Set(plan.workers);
 
   /** A node that does not answer is fenced by the first job that it is given. */
@@ -75,11 +84,13 @@ export async function carryOut({ driver, hooks, clock }: Workshop, work: Work): 
           if (!found) throw new TypeError(`${name} is not a node of this plan.`);
           return found;
         };
-        const site: Site = { key, epoch, api: guardedApi(api, guard), host, probes, guard, fence };
+        const site: Site = { key, epoch, api: guardedApi(api, guard), view, host, probes, guard, fence };
+        working = site;
         return { ...sharedHandlers(site, hooks), ...driver.handlers(site, plan) };
       },
       workersOut: async () =>
-        (await listNodes(api)).filter((node) => !node.controlPlane && isOut(node)).map(({ name }) => name),
+        (await view.nodes()).filter((node) => !node.controlPlane && isOut(node)).map(({ name }) => name),
+      company: companyChooser(api, clock),
       // A restored cluster has the snapshot's nodes, and a node's absence then says nothing.
       hasLeft: async (name) =>
         plan.purpose !== "restore" &&
@@ -89,6 +100,11 @@ export async function carryOut({ driver, hooks, clock }: Workshop, work: Work): 
           () => false,
         ),
     }));
+  // A run may stand still for days, and pods must not shun most of the cluster meanwhile. Its end tries again.
+  if (working && ending.result !== "finished" && !work.stagingOnly) {
+    await letPodsBack(working).catch((error: unknown) => work.log.warn({ err: error }, "nodes keep their taint"));
+    work.abort.throwIfAborted();
+  }
   if (ending.result !== "failed") return ending;
   const { target } = ending.step;
   return {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { NodeFacts } from "../facts/node.ts";
+import { WAITING } from "../facts/node.ts";
 import { versionIn } from "../facts/version.ts";
 import type { KubeApi } from "./api.ts";
 import { conditions, find, list, metadata, send } from "./calls.ts";
@@ -11,7 +12,7 @@ const node = z
     spec: z.object({
       providerID: z.string().optional(),
       unschedulable: z.boolean().default(false),
-      taints: z.array(z.object({ key: z.string(), value: z.string().default(""), effect: z.string() })).default([]),
+      taints: z.array(z.looseObject({ key: z.string(), value: z.string().optional(), effect: z.string() })).default([]),
     }),
     status: z.object({
       conditions,
@@ -27,7 +28,9 @@ const node = z
   })
   .transform(({ metadata, spec, status }): NodeFacts => {
     const addressOf = (wanted: string) => status.addresses.find(({ type }) => type === wanted)?.address;
-    const taints = spec.taints.filter(({ effect }) => effect !== "PreferNoSchedule");
+    const taints = spec.taints
+      .filter(({ effect }) => effect !== "PreferNoSchedule")
+      .map(({ key, value = "", effect }) => ({ key, value, effect }));
     // Only RKE2 and k3s, whose versions have a `+`, give the role `etcd` a meaning.
     const roles = ["control-plane", "master", ...(status.nodeInfo.kubeletVersion.includes("+") ? ["etcd"] : [])];
     return {
@@ -45,6 +48,8 @@ const node = z
       cordoned: spec.unschedulable,
       tainted: taints.some(({ key }) => !key.startsWith("node.kubernetes.io/")),
       taints,
+      steered: spec.taints.some(({ key }) => key === WAITING),
+      otherTaints: spec.taints.filter(({ key }) => key !== WAITING),
       allocatable: status.allocatable,
       labels: metadata.labels,
       address: addressOf("InternalIP") ?? addressOf("ExternalIP") ?? metadata.name,
@@ -61,13 +66,30 @@ export const listNodes = (api: KubeApi): Promise<NodeFacts[]> => list(api, "/api
 export const findNode = (api: KubeApi, name: string): Promise<NodeFacts | undefined> =>
   find(api, `/api/v1/nodes/${name}`, node);
 
-/** Fails with a conflict if the node changed since it was read. A null annotation is removed. */
+/** Fails with a conflict if the node changed since it was read. A null annotation is removed, and so is `WAITING`. */
 export async function markNode(
   api: KubeApi,
-  { name, resourceVersion }: NodeFacts,
+  { name, resourceVersion, steered, otherTaints }: NodeFacts,
   annotations: Record<string, string | null>,
   unschedulable: boolean,
 ): Promise<void> {
-  const body = { metadata: { resourceVersion, annotations }, spec: { unschedulable } };
+  const body = {
+    metadata: { resourceVersion, annotations },
+    spec: { unschedulable, ...(steered && { taints: otherTaints }) },
+  };
   await send(api, { method: "PATCH", path: `/api/v1/nodes/${name}`, body });
+}
+
+/** Puts `WAITING` on or takes it off. Fails with a conflict if the node changed since it was read. */
+export async function steerFrom(
+  api: KubeApi,
+  { name, resourceVersion, otherTaints }: NodeFacts,
+  away: boolean,
+): Promise<void> {
+  const taints = away ? [...otherTaints, { key: WAITING, effect: "PreferNoSchedule" }] : otherTaints;
+  await send(api, {
+    method: "PATCH",
+    path: `/api/v1/nodes/${name}`,
+    body: { metadata: { resourceVersion }, spec: { taints } },
+  });
 }

@@ -18,7 +18,7 @@ export async function nodeOf(site: Site, { step }: StepContext): Promise<NodeFac
 
 /** The cordon and the record of it go in one patch, which fails if anyone changed the node meanwhile. */
 export async function cordon(site: Site, node: NodeFacts): Promise<void> {
-  if (node.cordoned && node.annotations[RUN] === site.key) return;
+  if (node.cordoned && node.annotations[RUN] === site.key && !node.steered) return;
   const holds = HOLDS.filter((name) => !(name in node.annotations));
   const marks = new Set([...marksOf(node), ...holds, ...(node.cordoned ? [] : [CORDON])]);
   const annotations = Object.fromEntries(holds.map((name) => [name, "true"]));

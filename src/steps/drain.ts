@@ -1,15 +1,16 @@
 import { z } from "zod";
 import type { Gate, StepContext } from "../engine/handler.ts";
-import { covers, describeBudget } from "../facts/budget.ts";
+import type { Budget } from "../facts/budget.ts";
+import { covers, describeBudget, isCharged } from "../facts/budget.ts";
 import { isEvictable, lossOf, ownerKey, type Pod, podName } from "../facts/pod.ts";
 import { evict, listPods } from "../kube/pods.ts";
-import { listBudgets } from "../kube/workloads.ts";
 import { SECOND } from "../runtime/clock.ts";
 import { hasCode, UpkeelError } from "../runtime/errors.ts";
 import { NotYet } from "../runtime/wait.ts";
 import { listed } from "../runtime/words.ts";
 import { cordon, nodeOf, uncordon } from "./cordon.ts";
 import type { Site } from "./site.ts";
+import { steering } from "./steering.ts";
 
 /** The keys of the workloads that a node's drain moved. */
 export const movedBy = (context: StepContext): string[] =>
@@ -30,10 +31,23 @@ function refuseUnapprovedLoss(pods: readonly Pod[], { plan, step }: StepContext)
   );
 }
 
-async function whyLeft(site: Site, pods: readonly Pod[], refusals: ReadonlyMap<string, string>): Promise<string> {
-  const budgets = refusals.size ? await listBudgets(site.api) : [];
+interface Refusal {
+  why: string;
+  at: number;
+}
+
+/** A budget's status says when to ask again. This is for a refusal that it does not explain, and in case it lags. */
+const ASK_AGAIN_AFTER = 5 * SECOND;
+
+function isWorthAsking(pod: Pod, refusal: Refusal | undefined, budgets: readonly Budget[], now: number): boolean {
+  if (!refusal || now - refusal.at >= ASK_AGAIN_AFTER) return true;
+  const over = budgets.filter((budget) => covers(budget, pod));
+  return over.length === 1 && over.every((budget) => budget.allowed > 0 || !isCharged(budget, pod));
+}
+
+function whyLeft(pods: readonly Pod[], refusals: ReadonlyMap<string, Refusal>, budgets: readonly Budget[]): string {
   const reasons = pods.map((pod) => {
-    const refusal = refusals.get(pod.uid);
+    const refusal = refusals.get(pod.uid)?.why;
     if (refusal === undefined) return { first: false, text: `${podName(pod)} is still terminating` };
     const holders = budgets.filter((budget) => covers(budget, pod)).map(describeBudget);
     return {
@@ -48,10 +62,11 @@ async function whyLeft(site: Site, pods: readonly Pod[], refusals: ReadonlyMap<s
 }
 
 /** Cordons the node and evicts its pods. If it is stopped or gives up, the node is back in service first. */
-export const drain =
-  (site: Site): Gate =>
-  async (context) => {
-    const { step, plan, stop } = context;
+export function drain(site: Site): Gate {
+  const steer = steering(site);
+  return async (context) => {
+    const { step, plan, stop, clock } = context;
+    const refusals = new Map<string, Refusal>();
     const moved = new Set(movedBy(context));
     let found: Set<string> | undefined;
 
@@ -74,16 +89,19 @@ export const drain =
         for (const pod of pods) moved.add(ownerKey(pod));
         await context.keep([...moved]);
       }
-      const refusals = new Map<string, string>();
+      const budgets = staying.some(({ uid }) => refusals.has(uid)) ? await site.view.budgets() : [];
       for (const pod of staying) {
-        const refusal = await evict(site.api, pod);
-        if (refusal !== undefined) refusals.set(pod.uid, refusal);
+        if (!isWorthAsking(pod, refusals.get(pod.uid), budgets, clock.now())) continue;
+        const why = await evict(site.api, pod);
+        if (why === undefined) refusals.delete(pod.uid);
+        else refusals.set(pod.uid, { why, at: clock.now() });
       }
-      return new NotYet(await whyLeft(site, pods, refusals));
+      return new NotYet(whyLeft(pods, refusals, budgets));
     }
 
+    await steer(context);
     try {
-      const wait = { what: `${step.target} to drain`, timeoutMs: plan.rules.drainTimeoutMs, everyMs: SECOND / 2 };
+      const wait = { what: `${step.target} to drain`, timeoutMs: plan.rules.drainTimeoutMs, everyMs: SECOND / 4 };
       await context.wait(wait, evictAll);
     } catch (error) {
       // If the API is gone as well, the drain's error is the one to tell. A stop counts only once the node is back.
@@ -93,3 +111,4 @@ export const drain =
       throw error;
     }
   };
+}

@@ -8,6 +8,7 @@ import { hasCode, UpkeelError } from "../runtime/errors.ts";
 import { NotYet } from "../runtime/wait.ts";
 import { listed } from "../runtime/words.ts";
 import type { Site } from "./site.ts";
+import { stopSteering } from "./steering.ts";
 
 export const lockedBy = (holder: string): UpkeelError =>
   new UpkeelError("cluster-locked", `The cluster is held by the upkeel run ${holder}.`, {
@@ -56,6 +57,8 @@ export const unlock = (site: Site): Action => ({
   apply: (context) =>
     context.wait({ what: "the cluster's lock", timeoutMs: PATIENCE, everyMs: SECOND }, async () => {
       const held = await findLock(site.api);
-      if (held?.holder === site.key) await writeLock(site.api, held, null);
+      if (held?.holder !== site.key) return;
+      await stopSteering(site);
+      await writeLock(site.api, held, null);
     }),
 });

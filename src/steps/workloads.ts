@@ -2,7 +2,6 @@ import type { Gate, StepContext } from "../engine/handler.ts";
 import { ownerKey, type Pod, podName } from "../facts/pod.ts";
 import { shortfall } from "../facts/workload.ts";
 import { listPods } from "../kube/pods.ts";
-import { listWorkloads } from "../kube/workloads.ts";
 import type { Plan } from "../planning/plan.ts";
 import { MINUTE, SECOND } from "../runtime/clock.ts";
 import { NotYet } from "../runtime/wait.ts";
@@ -55,7 +54,8 @@ export async function worseThanBefore(
   among?: readonly string[],
 ): Promise<NotYet | undefined> {
   const { shortfalls } = baselineOf(context);
-  const workloads = (await listWorkloads(site.api)).filter(({ key }) => among?.includes(key) ?? true);
+  const named = among && new Set(among);
+  const workloads = (await site.view.workloads()).filter(({ key }) => named?.has(key) ?? true);
   const stranded = context.plan.purpose === "restore" ? await strandedOwners(site, context.plan) : [];
   const allowance = (key: string): number =>
     (shortfalls.get(key) ?? Infinity) + stranded.filter((owner) => owner === key).length;
@@ -70,6 +70,6 @@ export const workloadGate =
   async (context) => {
     const moved = movedBy(context);
     if (!moved.length) return;
-    const wait = { what: `the pods moved from ${context.step.target}`, timeoutMs: 10 * MINUTE, everyMs: SECOND };
+    const wait = { what: `the pods moved from ${context.step.target}`, timeoutMs: 10 * MINUTE, everyMs: SECOND / 4 };
     await context.wait(wait, () => worseThanBefore(site, context, moved));
   };

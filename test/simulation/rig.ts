@@ -28,12 +28,13 @@ const configWith = (yaml) =>
 export const isJob = (kind, node?) => (effect) =>
   effect.type === "job" && effect.kind === kind && (node ?? effect.node) === effect.node;
 
-export const isCordon = (node) => (effect) => effect.path === `/api/v1/nodes/${node}` && effect.body.spec.unschedulable;
+export const isCordon = (node) => (effect) =>
+  effect.path === `/api/v1/nodes/${node}` && !!effect.body.spec.unschedulable;
 
 export const isEviction = (effect) => !!effect.path?.endsWith("/eviction");
 
 /** A simulated cluster behind the real `Cluster`, with a run's plans and progress kept in memory. */
-export function rig({ config = "", whereabouts = {}, ...spec } = {}) {
+export function rig({ config = "", whereabouts = {}, env = { PATH: process.env.PATH }, ...spec } = {}) {
   const clock = virtualClock();
   const sim = simulateCluster({ version: OLD, nodes: nodesOf(1, 2), workloads: [WEB], ...spec }, clock);
   const triggers = new Set();
@@ -47,7 +48,7 @@ export function rig({ config = "", whereabouts = {}, ...spec } = {}) {
     }
   }
   const open = (yaml = config, where = whereabouts, on = sim) =>
-    clustersThrough({ clock, whereabouts: where, openAccess: () => on.access({ hook }) })(configWith(yaml));
+    clustersThrough({ clock, env, whereabouts: where, openAccess: () => on.access({ hook }) })(configWith(yaml));
   const cluster = open();
   const inspect = (version = NEW) => cluster.inspect(parseWanted(version));
 

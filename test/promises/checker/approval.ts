@@ -1,5 +1,5 @@
 import { APPROVERS } from "../world.ts";
-import { describe, isLockWrite, tookEffect } from "./scene.ts";
+import { describe, isLockWrite, isUntainting, tookEffect } from "./scene.ts";
 
 const termsOf = (run, { purpose, serial, from, to, hops, controlPlanes, rules, losses }) =>
   JSON.stringify([run, purpose, serial, from, to, hops, controlPlanes.toSorted(), rules, losses.toSorted()]);
@@ -32,7 +32,7 @@ export function approval(now, _, broken) {
       if (!now.shifts.has(by)) return broken(`${describe(effect)} outside any run`);
       const { run, plan } = now.shifts.get(by);
       if (plan.purpose === "release") {
-        const letsGo = effect.type === "fence" || effect.kind === "tidy" || isLockWrite(effect);
+        const letsGo = effect.type === "fence" || effect.kind === "tidy" || isLockWrite(effect) || isUntainting(effect);
         return letsGo || broken(`${describe(effect)} while only letting go`);
       }
       if (!approved.has(termsOf(run, plan))) broken(`a plan to ${plan.purpose} was carried out unapproved`);

@@ -20,7 +20,7 @@ export function losses(now, _, broken) {
       const { effect } = entry;
       if (!tookEffect(entry)) return;
       const node = patchedNode(effect);
-      if (now.cordons.has(node) && now.node(node).cordoned && !effect.body.spec.unschedulable) {
+      if (now.cordons.has(node) && now.node(node).cordoned && effect.body.spec.unschedulable === false) {
         broken(`someone else's cordon was taken off ${node}`);
       }
       if (evictedPod(effect)?.startsWith("scratch-") && !accepted.some((loss) => loss.includes("default/scratch"))) {

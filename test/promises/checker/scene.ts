@@ -6,6 +6,9 @@ export const isLockWrite = ({ path }) => !!path?.includes("/leases");
 
 export const patchedNode = ({ type, path }) => (type === "api" ? /^\/api\/v1\/nodes\/(.+)/.exec(path)?.[1] : undefined);
 
+export const isUntainting = ({ body }) =>
+  body?.spec?.unschedulable === undefined && !!body?.spec?.taints?.every(({ key }) => !key.startsWith("upkeel/"));
+
 export const evictedPod = ({ path }) => /\/pods\/(.+)\/eviction$/.exec(path ?? "")?.[1];
 
 export const describe = ({ type, kind, node, method, path }) =>
