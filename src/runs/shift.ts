@@ -13,7 +13,7 @@ import { failedSteps, unreportedFailure } from "./interrupted.ts";
 import { askAgain, conclude, end, fail, to } from "./life.ts";
 import { isScheduled } from "./permit.ts";
 import { prepare } from "./prepare.ts";
-import { describeFreeze } from "./wording.ts";
+import { describeFreeze, nameOf } from "./wording.ts";
 
 /** The work done under one lease: at most one review, and one plan carried out. Each has an epoch of its own. */
 export async function workShift(context: Context, holding: Holding): Promise<void> {
@@ -53,11 +53,17 @@ function failureOf(error: unknown, run: Run, title: string): Failure {
   };
 }
 
-/** The audit has to show that a change was made during a freeze. */
+/** The audit has to show that a change was made during a freeze, and on whose word. */
 function startOf(context: Context, run: Run): NewEvent {
-  const beaten = isScheduled(run.course) ? context.outlookOf(run).beaten : [];
-  const text = beaten.map((freeze) => `In an emergency window, during ${describeFreeze(freeze)}`).join("\n");
-  return { kind: "started", text, overrode: text ? "freeze" : undefined };
+  const { beaten, now } = context.outlookOf(run);
+  if (!beaten.length || !isScheduled(run.course)) return { kind: "started" };
+  const windows = run.exceptions.flatMap(({ id, details, approvedBy, reason }) => {
+    const isOpen = details.kind === "window" && details.beats.length > 0 && details.start <= now && now < details.end;
+    const approvers = approvedBy.map((person) => person.name ?? nameOf(person)).join(", ");
+    return isOpen ? [`The window is request ${id}, approved by ${approvers}, for: ${reason}`] : [];
+  });
+  const freezes = beaten.map((freeze) => `In an emergency window, during ${describeFreeze(freeze)}`);
+  return { kind: "started", text: [...freezes, ...windows].join("\n"), overrode: "freeze" };
 }
 
 async function carryOut(context: Context, holding: Holding, cluster: Cluster, since: number): Promise<void> {

@@ -46,7 +46,7 @@ export type NewTicket = Omit<Ticket, "id" | "approvedBy" | "nudged" | "revision"
 
 /** An approved one-off window or a freeze, as far as it bears on when a cluster may be changed. */
 export const exceptionSchema = ticketSchema
-  .pick({ id: true, requester: true, reason: true })
+  .pick({ id: true, requester: true, reason: true, approvedBy: true })
   .extend({ details: z.discriminatedUnion("kind", [windowDetails, freezeDetails]) });
 
 export type Exception = z.infer<typeof exceptionSchema>;
@@ -54,7 +54,7 @@ export type Exception = z.infer<typeof exceptionSchema>;
 /** SQL for a JSON list of the exceptions of the cluster that the SQL expression `cluster` names. */
 export const exceptionsSql = (cluster: string): string => `(
   SELECT coalesce(jsonb_agg(jsonb_build_object(
-    'id', t.id, 'requester', t.requester, 'reason', t.reason, 'details', t.details) ORDER BY t.id), '[]')
+    'id', t.id, 'requester', t.requester, 'reason', t.reason, 'approvedBy', t.approved_by, 'details', t.details) ORDER BY t.id), '[]')
   FROM tickets t WHERE t.state = 'active' AND ${cluster} = ANY (t.clusters) AND t.details ->> 'kind' <> 'group')`;
 
 export async function exceptionsByCluster(db: Queryable, names: readonly string[]): Promise<Map<string, Exception[]>> {

@@ -47,7 +47,9 @@ describe("the audit", () => {
     expect(await runs.audit({ cluster: "PROD", until: clock.now() })).toEqual([]);
     expect(await runs.audit({ since: clock.now() })).toEqual(rows.slice(5));
     await expect(runs.audit({ cluster: "prdo" })).rejects.toMatchObject({ code: "unknown-cluster" });
-    expect((await runs.changeRecord(id)).text).toContain("In an emergency window, during the freeze until 2027-01-20");
+    const { text } = await runs.changeRecord(id);
+    expect(text).toContain(`request ${ticket.id}, approved by Approver, @U0APPROVER2, for: A CVE`);
+    expect(text).toContain("In an emergency window, during the freeze until 2027-01-20");
   });
 
   it("has the reason for a rejection, and the hash of the config as it was at each event", async () => {
