@@ -5,7 +5,6 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import pRetry, { AbortError } from "p-retry";
-import { lock } from "proper-lockfile";
 import { SECOND } from "../runtime/clock.ts";
 import { messageOf, UpkeelError } from "../runtime/errors.ts";
 import type { Log } from "../runtime/log.ts";
@@ -69,6 +68,7 @@ async function claim(directory: string, socketPath: string, limits: Limits, log:
     throw new Error("it belongs to another user, who could not use the files that this one would write");
   }
   const { startDurable } = await import("./embedded-engine.ts");
+  const { lock } = await import("proper-lockfile");
   const asked = performance.now();
   const onCompromised = (error: Error) => log.error(`The lock on ${directory} was removed or taken: ${error.message}`);
   const unlock = await lock(directory, { lockfilePath: join(directory, "lock"), stale: LOCK_STALE_MS, onCompromised });
