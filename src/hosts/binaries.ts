@@ -16,7 +16,7 @@ if [[ -r /etc/environment ]]; then
   while IFS== read -r name value; do export "$name=\${value//[\"\']/}"; done < <(sed -nE 's/^(export )?((https?|no)_proxy=)/\2/Ip' /etc/environment)
 fi`;
 
-function fetchOne({ name, sha256, url }: WantedBinary): Script {
+export function fetchOne({ name, sha256, url }: WantedBinary): Script {
   // The URL may hold credentials, so it stays off the command line.
   const download = url
     ? sh`printf 'url = "%s"\n' ${url} | curl -K - -fsSL --retry 3 --connect-timeout 15 --speed-limit 1024 --speed-time 60 -o ${name}`

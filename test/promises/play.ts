@@ -21,7 +21,9 @@ export async function play(schedule, openDatabase?) {
   await bot.close?.();
 
   const { minions, configmaps } = sim.store().tables;
-  const marked = [...minions.values()].filter(({ annotations }) => Object.keys(annotations).length);
+  const marked = [...minions.values()].filter(
+    ({ annotations, shunned }) => Object.keys(annotations).length || shunned?.length,
+  );
   const objects = [...configmaps.values()].map(({ name }) => name);
   world.note({ type: "end", state, why, plan, marked: marked.map(({ name }) => name), objects });
   count(`schedules, ${schedule.layer} layer`);
