@@ -44,8 +44,8 @@ export async function startTeam(cluster, { replicas = 1, settings = {} } = {}) {
   const type = (text, user = REQUESTER) => slack.command({ user, channel: CHANNEL, text });
 
   /** Waits for the newest card to reach a state, and fails at once, with the thread, if the run fails instead. */
-  async function reaches(wanted) {
-    await slack.until(() => [wanted, "failed"].includes(state()), LONG);
+  async function reaches(wanted, within = LONG) {
+    await slack.until(() => [wanted, "failed"].includes(state()), within);
     if (state() === wanted) return textOf(cards().at(-1));
     const { rows } = await pool.query("SELECT log FROM events WHERE log IS NOT NULL ORDER BY id DESC LIMIT 1");
     throw new Error(`The run failed.\n${textOf(cards().at(-1))}\n${thread()}\n${rows[0]?.log.slice(-6000)}`);

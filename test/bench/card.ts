@@ -1,4 +1,4 @@
-// What `npm run bench:lab` runs in the hub: a real `upkeel serve` in front of a real cluster, which it only inspects.
+// A real `upkeel serve` in front of a real cluster, which it only inspects.
 import { setTimeout as delay } from "node:timers/promises";
 import { textOf } from "../../src/demo/slack/stand-in.ts";
 import { MINUTE, SECOND } from "../../src/runtime/clock.ts";
