@@ -49,6 +49,13 @@ function upgradeAdvice({ name, version, rows }: Installed, minor: number): strin
   return `Upgrade ${name}: v${oldest(later)} is the first that upkeel knows to be tested on 1.${minor} or later.`;
 }
 
+/** RKE2 and k3s upgrade these themselves, to versions that each release was tested with. */
+const isBundled = ({ namespace, image, annotations }: Workload, target: string): boolean =>
+  /\+(rke2|k3s)/.test(target) &&
+  /(^|\/)rancher\//.test(image) &&
+  (["kube-system", "calico-system", "tigera-operator"].includes(namespace) ||
+    !!annotations["meta.helm.sh/release-name"]?.startsWith("rke2-"));
+
 export const addons: Check<Subject> = {
   about: "add-ons against the target",
   finds: {
@@ -60,7 +67,8 @@ export const addons: Check<Subject> = {
       "Every add-on that was recognised supports every minor of this run. A note, with the last minor that all support.",
   },
   async run(subject) {
-    const installed = installedIn(subject.facts.workloads, tablesFor(subject.config));
+    const own = subject.facts.workloads.filter((workload) => !isBundled(workload, subject.plan.to));
+    const installed = installedIn(own, tablesFor(subject.config));
     const minors = installed.length ? await minorsAhead(subject) : [];
     const target = minors.at(-1);
     if (target === undefined) return [];

@@ -14,7 +14,9 @@ const minor = value("a Kubernetes minor such as 1.30", (typed) => {
 });
 
 const release = value("a Kubernetes release such as 1.30.9", (typed) =>
-  /^v?1(\.(0|[1-9]\d{0,2})){2}$/.test(typed) ? typed.replace(/^v?/, "v") : undefined,
+  /^v?1(\.(0|[1-9]\d{0,2})){2}(-rc[1-9]?\d)?(\+(rke2r|k3s)\d{1,3})?$/.test(typed)
+    ? typed.replace(/^v?/, "v")
+    : undefined,
 );
 
 const range = value('a version or a range, such as 1.16 or ">=1.16.2 <1.17"', (typed) =>
@@ -52,11 +54,18 @@ const badRelease = section({
     arch: matching(/^[a-z\d]+$/, "an architecture such as arm64").optional(),
     image: image.optional(),
     workload: oneOf(["deployment", "statefulset", "daemonset"]).optional(),
+    chartEnables: matching(
+      /^[a-z\d-]+ [\w.-]+$/,
+      "a HelmChart and one of its values, such as rke2-ingress-nginx defaultBackend.enabled",
+    ).optional(),
   }),
   source,
 }).superRefine(({ versions, fixedIn }, context) => {
   if (context.issues.length > 0 || !fixedIn) return;
-  if (versions.some((version) => version.localeCompare(fixedIn, "en", { numeric: true }) >= 0)) {
+  // `z` sorts after `rc`, so that a release comes after its candidates.
+  const sortable = (version: string): string =>
+    version.replace(/^(v[\d.]+)(-rc\d+)?(.*)/, (_, core, rc, build) => `${core}${build}${rc ?? "-z"}`);
+  if (versions.some((version) => sortable(version).localeCompare(sortable(fixedIn), "en", { numeric: true }) >= 0)) {
     context.addIssue({ code: "custom", path: ["fixedIn"], message: "This must be later than all of versions." });
   }
 });

@@ -8,7 +8,7 @@ import type { Installer } from "../harness/installer.ts";
 import { HUB_ADDRESS, MIRROR } from "../harness/layout.ts";
 import { minorOf } from "../harness/releases.ts";
 import { buildLayer } from "./layer.ts";
-import { buildRpms, publish, repositoryOf, unitOf } from "./publish.ts";
+import { buildRpms, publish, publishChannels, repositoryOf, unitOf } from "./publish.ts";
 import { type Flavour, LAYER, mirrorOf, releasesOf, standInFile, versionOf } from "./releases.ts";
 
 export interface RancherOptions {
@@ -90,6 +90,7 @@ export const rancher = (program: Flavour, options: RancherOptions = {}): Install
     }
     await buildLayer(releases);
     for (const release of releases) await publish(release);
+    await publishChannels(program, releases);
     if (Object.keys(cluster.installs).length) await buildRpms(releases);
 
     const start = async (node: string) => {

@@ -7,7 +7,7 @@ import { execIn } from "../harness/container.ts";
 import { CACHE, HUB } from "../harness/layout.ts";
 import { minorOf } from "../harness/releases.ts";
 import { publishImages } from "./images.ts";
-import { publishedOf, type Release, standInFile } from "./releases.ts";
+import { type Flavour, publishedOf, type Release, standInFile } from "./releases.ts";
 
 const RECIPE = ["publish.ts", "images.ts", "layer.ts", "launcher.c", "killall.sh", "build-rpms.sh"];
 const recipe = () => Promise.all(RECIPE.map((name) => readFile(standInFile(name), "utf8")));
@@ -74,6 +74,13 @@ export async function publish(release: Release): Promise<void> {
     await (release.program === "rke2" ? publishRke2 : publishK3s)(release, directory);
     await run(["sh", "-ec", sh`cd ${directory}; sums=$(sha256sum *); echo "$sums" >sha256sum-amd64.txt`.text]);
   });
+}
+
+/** What upstream's channel server answers: the newest release of each minor. */
+export function publishChannels(program: Flavour, releases: readonly Release[]): Promise<unknown> {
+  const newest = new Map(releases.map(({ number, version }) => [`v${minorOf(number)}`, version]));
+  const data = [...newest].map(([id, latest]) => ({ id, type: "channel", name: id, latest }));
+  return put(join(publishedOf(program), "channels"), JSON.stringify({ type: "collection", data }));
 }
 
 /** As on rpm.rancher.io. */

@@ -44,7 +44,11 @@ function workloadOf({ images }, name, version) {
   return {
     apiVersion: "apps/v1",
     kind: name === "traefik" ? "Deployment" : "DaemonSet",
-    metadata: { name: name === "rke2-ingress-nginx" ? `${name}-controller` : name, labels: { ...labels, ...chart } },
+    metadata: {
+      name: name === "rke2-ingress-nginx" ? `${name}-controller` : name,
+      labels: { ...labels, ...chart },
+      annotations: { "meta.helm.sh/release-name": name },
+    },
     spec: { selector: { matchLabels: labels }, template: { metadata: { labels: { ...labels, ...chart } }, spec } },
   };
 }

@@ -1,0 +1,117 @@
+import { SIDE_BY_SIDE, stage, type Task, task } from "../../planning/build.ts";
+import type { Plan, Stage } from "../../planning/plan.ts";
+import { controlPlanesOf, needs, workersOf } from "../rollout/basis.ts";
+import { controlPlaneStage, workerStages } from "../rollout/nodes.ts";
+import { closing, lockStage, opening, planOf } from "../rollout/stages.ts";
+import { imagesFor } from "./artifacts.ts";
+import { type Basis, hopsOf, keepersOf, type PlannedNode, swapsIn, swapsOf, versionBefore } from "./basis.ts";
+import { ETCD_NEEDED, hasEtcd36 } from "./etcd-path.ts";
+import { changeOf, chartGate, noteCharts, quorumGate } from "./plan-parts.ts";
+
+/** The first server to restart sets the charts' Jobs going, so a later drain can meet one of their pods. */
+export const evictsChartJobs = ({ drain, charts }: Basis): boolean => drain && charts.length > 0;
+
+/** The upgrade, in the order of https://docs.rke2.io/upgrades/manual */
+export function upgradePlan(basis: Basis): Plan {
+  const hops = hopsOf(basis);
+  const versions = basis.nodes.map(({ name }) => [name, basis.to]);
+  const plan = planOf(basis, { purpose: "upgrade", serial: 0, from: basis.from, to: basis.to, hops }, [
+    ...lockStage(basis, "stage"),
+    ...stagingStage(basis),
+    ...opening(basis, nodeBackups(basis, 0, "back-up"), (name) => snapshot(basis, name, "back-up")),
+    ...basis.rounds.flatMap((round, index) => [
+      ...(index > 0 ? nodeBackups(basis, index, "control-plane") : []),
+      ...round.hops.flatMap((hop) => [
+        ...(hop === hops[0] ? [] : snapshot(basis, `to-${hop}`, "control-plane")),
+        ...servers(basis, hop),
+      ]),
+      ...agents(basis, round.kubelets),
+    ]),
+    ...closing(basis, "verify", { versions }),
+  ]);
+  return { ...plan, losses: [...plan.losses, ...(evictsChartJobs(basis) ? ["emptyDir of Jobs in kube-system"] : [])] };
+}
+
+export const stagingStage = (basis: Basis): Stage[] =>
+  stage(
+    { id: "stage", phase: "stage", title: "Stage releases and images", limit: SIDE_BY_SIDE },
+    basis.nodes.map((node) => [node.name, staging(basis, node)]),
+  );
+
+const images = (basis: Basis, node: PlannedNode, version: string, verb: string): Task[] =>
+  imagesFor(basis, node, version).length
+    ? [task("stage-images", `${verb} the ${version} images`, { version }, version)]
+    : [];
+
+function staging(basis: Basis, node: PlannedNode): Task[] {
+  const swaps = swapsOf(basis, node);
+  // The packages that the node has now are what a rollback installs.
+  const packaged = node.install === "rpm" && swaps.length ? [node.kubelet, ...swaps] : [];
+  return [
+    ...swaps.flatMap((version) => [
+      task("stage-binaries", `fetch ${version}`, { version }, version),
+      ...images(basis, node, version, "pull"),
+    ]),
+    ...packaged.map((version) => task("stage-packages", `download ${version} packages`, { version }, version)),
+  ];
+}
+
+function nodeBackups(basis: Basis, round: number, phase: Stage["phase"]): Stage[] {
+  const { hops = [], kubelets = basis.to } = basis.rounds[round] ?? {};
+  return stage(
+    { id: `back-up-${round}`, phase, title: "Back up each node", limit: SIDE_BY_SIDE },
+    basis.nodes.map((node) => [
+      node.name,
+      [
+        task("back-up", "back up config and program", { round, version: versionBefore(basis, node, round) }),
+        // Days may have passed since staging, and the kubelet collects images that nothing uses.
+        ...swapsIn({ hops, kubelets }, node).flatMap((version) => images(basis, node, version, "check")),
+      ],
+    ]),
+  );
+}
+
+function snapshot(basis: Basis, name: string, phase: Stage["phase"]): Stage[] {
+  const [first, second] = keepersOf(basis).map((node) => node.name);
+  if (!first) return [];
+  const store = basis.datastore === "sqlite" ? "SQLite" : "etcd";
+  const shape = { phase, title: `Snapshot ${store}`, limit: 1 };
+  return [
+    ...stage({ ...shape, id: `snapshot-${name}` }, [[first, [task("snapshot", `snapshot ${store}`, { name })]]]),
+    ...stage(
+      { ...shape, id: `snapshot-copy-${name}` },
+      second ? [[second, [task("copy-snapshot", "keep a copy of the snapshot", { name, from: first })]]] : [],
+    ),
+  ];
+}
+
+const swap = (version: string): Task => task("swap", `restart on ${version}`, { version });
+
+/** A server's restart replaces its etcd, its API server and its kubelet at once, so it is drained at every hop. */
+function servers(basis: Basis, version: string): Stage[] {
+  const behind = controlPlanesOf(basis).filter((node) => needs(node, version));
+  const last = behind.at(-1);
+  if (!last) return [];
+  const heading = { phase: "control-plane", title: `Servers to ${version}` } as const;
+  const once = (id: string, work: Task): Stage[] =>
+    stage({ ...heading, id: `${id}-${version}`, limit: 1 }, [[basis.cluster.name, [work]]]);
+  const spare = quorumGate(hasEtcd36(version) ? { etcdAtLeast: ETCD_NEEDED } : {});
+  return [
+    ...once("note", noteCharts()),
+    ...controlPlaneStage(
+      basis,
+      { ...heading, id: `servers-${version}` },
+      behind.map((node) => changeOf(node, version, swap(version), spare)),
+    ),
+    ...once("charts", chartGate(last.name)),
+  ];
+}
+
+const agents = (basis: Basis, version: string): Stage[] =>
+  workerStages(
+    basis,
+    { id: `agents-${version}`, phase: "nodes", title: `to ${version}` },
+    workersOf(basis)
+      .filter((node) => needs(node, version))
+      .map((node) => changeOf(node, version, swap(version))),
+  );
