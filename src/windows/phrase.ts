@@ -36,15 +36,15 @@ function first<T>(rules: Rule<T>[], text: string): Read<T> | undefined {
 const UNITS: Record<string, number> = { w: 7 * DAY, d: DAY, h: HOUR, m: MINUTE };
 const LENGTH = /^(\d{1,6}(?:\.\d+)?) ?(w(?:eeks?|ks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?)(?=[\s,:\d]|$)/i;
 
-/** `3d`, `90 minutes`, `1h30m`, `1.5 h`. A day is 24 hours. */
-export function readLength(text: string): Read<number> | undefined {
-  const part = first([[LENGTH, (count, unit) => Number(count) * (UNITS[unit.charAt(0).toLowerCase()] ?? 0)]], text);
-  if (!part) return undefined;
-  const [more, rest] = readLength(part[1]) ?? [0, part[1]];
+/** `3d`, `90 minutes`, `1h30m`, `1.5 h`. A day is 24 hours. Units fall from part to part, so `20m 6h` is two lengths. */
+export function readLength(text: string, below = Number.POSITIVE_INFINITY): Read<number> | undefined {
+  const [[count, unit] = [0, below], afterPart = ""] =
+    first([[LENGTH, (count, unit) => [Number(count), UNITS[unit.charAt(0).toLowerCase()] ?? 0] as const]], text) ?? [];
+  if (unit >= below) return undefined;
+  const [more, rest] = readLength(afterPart, unit) ?? [0, afterPart];
   // In `1h30`, the 30 must not become the start of the reason.
-  return /[a-z]/i.test(text.charAt(text.length - rest.length - 1)) && rest
-    ? undefined
-    : [Math.round(part[0]) + more, rest];
+  const isCutShort = /^[a-z]\d/i.test(text.slice(text.length - rest.length - 1));
+  return isCutShort ? undefined : [Math.round(count * unit) + more, rest];
 }
 
 const MONTHS = Info.months("long", { locale: "en" }).map((name) => name.toLowerCase());

@@ -69,6 +69,7 @@ test("two zones are refused only when they disagree", () => {
 
 test.each([
   ["now 2h a fix", "2027-01-08T12:00Z", "2027-01-08T14:00Z", "a fix"],
+  ["in 20m 6h a fix", "2027-01-08T12:20Z", "2027-01-08T18:20Z", "a fix"],
   ["sat 02:00 for 1h30m 2 nodes", "2027-01-09T01:00Z", "2027-01-09T02:30Z", "2 nodes"],
   ["sat 02:00 1.5 hours, CI/CD", "2027-01-09T01:00Z", "2027-01-09T02:30Z", "CI/CD"],
   ["sat 22:00-02:00 a fix", "2027-01-09T21:00Z", "2027-01-10T01:00Z", "a fix"],
