@@ -9,12 +9,15 @@ import { UpkeelError } from "../runtime/errors.ts";
 import { sh } from "../runtime/shell.ts";
 import type { OpenDriver } from "./driver.ts";
 import { openKubeadm } from "./kubeadm/driver.ts";
+import { openRancher } from "./rancher/driver.ts";
 import { askAnyHost } from "./rollout/reach.ts";
 import { openSealos } from "./sealos/driver.ts";
 
 const DRIVERS = new Map<string, OpenDriver>([
   ["kubeadm", openKubeadm],
   ["sealos", openSealos],
+  ["rke2", openRancher("rke2")],
+  ["k3s", openRancher("k3s")],
 ]);
 
 export function driverFor(cluster: string, distribution: string): OpenDriver {

@@ -21,7 +21,7 @@ const never = () => new AbortController().signal;
 
 const configWith = (yaml) =>
   parseConfig(
-    `slack: { channel: C0UPGRADES }\nclusters:\n  prod: { hosts: [192.0.2.11], approvers: [U0APPROVER], ${yaml} }`,
+    `slack: { channel: C0UPGRADES }\nclusters:\n  prod: { ${yaml.includes("kubeconfig:") ? "" : "hosts: [192.0.2.11], "}approvers: [U0APPROVER], ${yaml} }`,
     { file: "upkeel.yaml", home: "/home/ops" },
   ).clusters.prod;
 
