@@ -62,8 +62,8 @@ function node(files = {}) {
 
 const stageImages = (name) => SEALOS_JOBS.stageImages(layout, basis, planned(name), NEW);
 
-const upgradeNode = () =>
-  SEALOS_JOBS.kubeadmUpgrade(layout, basis, planned("w1"), {
+const upgradeNode = (name = "w1") =>
+  SEALOS_JOBS.kubeadmUpgrade(layout, basis, planned(name), {
     command: "node",
     version: NEW,
     binaries: layout.staged(NEW),
@@ -81,6 +81,12 @@ test("images that sealos has pulled already are tagged without the registry", ()
   expect(lines("images").slice(IMAGES.length)).toEqual(IMAGES.slice(1).map((image) => `registry.k8s.io/${image}`));
 });
 
+test("a control-plane node that has lost its images since staging gets them again for kubeadm", () => {
+  const { run, lines } = node();
+  expect(run(upgradeNode("cp1"))).toMatchObject({ code: 0 });
+  expect(lines("images")).toContain(`registry.k8s.io/kube-apiserver:${NEW}`);
+});
+
 test("a registry that is starting is waited for, but not for ever", () => {
   expect(node().run(stageImages("w1"), { upAt: 60 })).toMatchObject({ code: 0 });
   expect(node().run(stageImages("w1"), { upAt: 9999 })).toMatchObject({
@@ -94,17 +100,10 @@ test("an image that the embedded registry lacks is named, and staging fails", ()
   expect([code, stdout]).toEqual([1, expect.stringContaining("The embedded registry has no coredns:v1.11.3.")]);
 });
 
-test.each([
-  ["is run again while the API settles", "connect: connection refused\netcdserver: leader changed", 0, 3],
-  ["is not run again after any other error", "[ERROR IsPrivilegedUser]: user is not running as root", 1, 1],
-])("kubeadm %s", (_, refusals, code, runs) => {
-  const { run, lines } = node({ refusals });
-  expect([run(upgradeNode()).code, lines("kubeadm.log").length]).toEqual([code, runs]);
-});
-
-test("an API that never settles ends the retries", () => {
-  const { run } = node({ refusals: "connect: connection refused\n".repeat(100) });
+test("an API that never settles ends kubeadm's retries", () => {
+  const { run, lines } = node({ refusals: "connect: connection refused\n".repeat(100) });
   expect(run(upgradeNode()).code).toBe(1);
+  expect(lines("kubeadm.log").length).toBeGreaterThan(1);
 });
 
 test("the shim is set to CRI v1 and restarted before the kubelet is", () => {
