@@ -7,9 +7,12 @@ export const JOIN_RULES: Rule[] = [
     fix: "Check that the address (server in config.yaml, or the Cluster's controlPlaneEndpoint) leads to a running server on port 6443, and 9345 for RKE2. It should be a load balancer or virtual IP, not a machine that gets replaced.",
     retry: "after-fix",
     normalIfBrief: true,
+    // A machine that cannot join has no Node, and Cluster API then says that it waits for a providerID.
+    explains: ["provider-id-missing"],
     signs: [
       { cues: ["failed to get CA certs"], with: /level=fatal|FATA\[/, unless: /x509/ },
       { cues: ["failed to get CA certs"], unless: /x509/, passing: true },
+      { cues: ["The control-plane endpoint"], with: /endpoint \S{1,253} does not answer/ },
       { cues: ["validate the identity of the API Server"], with: /dial tcp|Client\.Timeout|no route to host/ },
     ],
     recovery: [{ cues: ["agent is up and running", "Running kubelet --", "is up and running"] }],
