@@ -3,6 +3,7 @@ import { startStage } from "../demo/demo.ts";
 import { scenario, TOUR } from "../demo/scenario.ts";
 import { createLog } from "../runtime/log.ts";
 import { startBot } from "./bot.ts";
+import { table } from "./table.ts";
 import { print, type Terminal } from "./terminal.ts";
 
 type Console = Pick<Terminal, "stdout" | "signals">;
@@ -17,7 +18,7 @@ export async function runDemo({ port }: { port?: number }, { stdout, signals }: 
     "The bot is real. Everything around it is simulated: Slack, the people and the clusters, whose time runs fast.",
     "Ask as the requester, then switch to the approver to approve.",
     "",
-    ...TOUR.map(([command, result]) => `  ${command.padEnd(26)}${result}`),
+    ...table(TOUR.map(([command, result]) => [`  ${command}`, result])),
     "",
     "Ctrl-C stops it, and nothing is kept.",
   ]);

@@ -4,7 +4,7 @@ import type { RouteView } from "../runs/runs.ts";
 import type { FailureView, LaneView, Outline, Preview, RunEvent, RunSummary, RunView } from "../runs/view.ts";
 import { headline, isUnexplained, nameOf, noCause, STANDINGS, utcTime } from "../runs/wording.ts";
 import { formatDuration } from "../runtime/clock.ts";
-import { listed } from "../runtime/words.ts";
+import { counted, listed } from "../runtime/words.ts";
 import { describeWindow } from "./describe-window.ts";
 
 const RETRY_ADVICE = {
@@ -24,6 +24,18 @@ const describeFinding = ({ id, severity, summary, fix, acceptable }: Finding): s
       (acceptable ? `  An approver can accept this with a reason (--accept ${id}).` : "  This cannot be accepted."),
   );
 
+/** The pools and hooks that a yes covers. Nothing where upkeel.yaml sets none. */
+function describeProcedure({ rules, procedure: { turns, extras } }: Outline): string[] {
+  if (!rules.policy) return [];
+  return [
+    ...turns.map(
+      ({ title, nodes, atOnce, undrained }) =>
+        `  ${title}: ${counted(nodes, "node")}, ${atOnce} at a time${undrained ? `, ${undrained} with no drain` : ""}`,
+    ),
+    ...extras.map(({ moment, title }) => `  ${moment}: ${title}`),
+  ];
+}
+
 function describeOutline(outline: Outline): string[] {
   const { cluster, distribution, from, to, hops, controlPlanes, workers, rules, estimateMs } = outline;
   return [
@@ -31,6 +43,7 @@ function describeOutline(outline: Outline): string[] {
       `${cluster} (${distribution}): ${[from, ...hops.slice(0, -1), to].join(" → ")}`,
       `Control plane: ${listed(controlPlanes)}`,
       workers.length > 0 && `Workers: ${listed(workers)}; at most ${rules.maxUnavailable} out at once`,
+      ...describeProcedure(outline),
       `Window: ${describeWindow(outline.window)}`,
       estimateMs !== undefined && `Time to go: about ${formatDuration(estimateMs)}`,
       outline.timing?.fits === false &&

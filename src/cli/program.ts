@@ -73,7 +73,7 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
       (typed: string, earlier?: string) => `${earlier ?? ""},${typed}`,
     )
     .option("--self-approve", "let approvers approve their own requests")
-    .option("-i, --identity-file <file>", "the SSH key (default: the agent)")
+    .option("-i, --identity-file <file>", "the SSH key (default: the agent, or else the usual key in ~/.ssh)")
     .option("--passphrase-env <name>", "the variable that holds the key's passphrase")
     .option("--known-hosts <file>", "where to record host keys (default: known_hosts beside the configuration)")
     .option("--jump <address>", "a jump host")

@@ -9,7 +9,7 @@ import type { Clock } from "../runtime/clock.ts";
 export interface Terminal {
   env: Record<string, string | undefined>;
   stdin: Readable & { isTTY?: boolean };
-  stdout: Writable;
+  stdout: Writable & { isTTY?: boolean };
   stderr: Writable;
   /** Emits `SIGINT`, `SIGTERM`, `SIGHUP` and `unhandledRejection`. */
   signals: EventEmitter;

@@ -1,4 +1,4 @@
-import { isIP, isIPv6 } from "node:net";
+import { isIP, isIPv4 } from "node:net";
 import type { Address } from "./config.ts";
 import { Problem, quoted } from "./shapes.ts";
 
@@ -6,13 +6,16 @@ import { Problem, quoted } from "./shapes.ts";
 const USER = /^\w[\w.@-]{0,63}$/;
 const HOST_NAME = /^\w[\w.-]{0,252}$/;
 
+// Node's pattern for IPv6 takes milliseconds to compile, which few files have any use for.
+const isIPv6 = (typed: string): boolean => /:.*:/.test(typed) && isIP(typed) === 6;
+
 export const readUser = (typed: string): string | undefined => (USER.test(typed) ? typed : undefined);
 
 export function readHost(typed: string): string | undefined {
   const bare = typed.replace(/^\[(.*)\]$/, "$1");
   if (isIPv6(bare)) return bare;
   // The resolver would read 10.0.1 or 010.0.0.1 as some other address.
-  return (/^[\d.]+$/.test(typed) ? isIP(typed) : HOST_NAME.test(typed)) ? typed : undefined;
+  return (/^[\d.]+$/.test(typed) ? isIPv4(typed) : HOST_NAME.test(typed)) ? typed : undefined;
 }
 
 /** `[user@]host[:port]`. An IPv6 address needs brackets only before a port. */

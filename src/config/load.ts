@@ -23,7 +23,9 @@ export async function loadConfig(path: string, env: Record<string, string | unde
 export function parseConfig(text: string, { file, home }: { file: string; home: string }): Config {
   if (Buffer.byteLength(text) > MAX_BYTES) throw configError(file, 1, [], "The file is over the limit of 1 MiB.");
   const document = readDocument(text, file);
-  const parsed = fileSchema({ directory: dirname(resolve(file)), home }).safeParse(withoutExtensions(document.data));
+  const parsed = fileSchema({ directory: dirname(resolve(file)), home }).safeParse(withoutExtensions(document.data), {
+    jitless: true,
+  });
   if (!parsed.success) throw firstFault(parsed.error.issues, document, file);
   const clusters = Object.entries(parsed.data.clusters).map(([name, cluster]): [string, ClusterConfig] => {
     const { ssh, nodes, drainTimeout, etcd, channel, breakGlass, after, nudgeAfter, remindBefore, ...rest } = cluster;

@@ -6,6 +6,7 @@ import { expect, it } from "vitest";
 import { textOf } from "../../src/demo/slack/stand-in.ts";
 import { judgement, withFindings } from "../runs/scripted-cluster.ts";
 import { windows } from "../runs/world.ts";
+import { rig } from "../simulation/rig.ts";
 import { GLASS, shell, slackFor } from "./shell.ts";
 // In one file, so that they share one database engine.
 import "./calendar.suite.ts";
@@ -28,6 +29,13 @@ it("plans with no database, and exits 1 on a blocker", async () => {
   const { status, out } = await upkeel("plan prod 1.30 --json");
   expect([status, JSON.parse(out).findings]).toEqual([1, script.findings]);
   expect(existsSync(join(directory, ".upkeel"))).toBe(false);
+});
+
+it("lists the pools and hooks that a plan holds", async () => {
+  const { upkeel, clusters } = await shell({}, false);
+  const hooks = "hooks: { whileDrained: [{ name: patch the OS, on: node, run: apt-get upgrade }] }";
+  clusters.open = () => rig().open(`pools: [{ name: rest }], ${hooks}`);
+  expect((await upkeel("plan prod 1.30")).out).toMatch(/rest.*1 at a time\n +whileDrained: .*patch the OS/);
 });
 
 it("says which blockers can be accepted, and adds what dry starts find", async () => {
@@ -85,6 +93,15 @@ it("accepts a blocker only by its id, in a request and after a review", async ()
   expect((await upkeel(`approve prod ${GLASS}`)).err).toContain("would accept webhook");
   expect((await upkeel(`approve prod ${GLASS} --accept webhook`)).status).toBe(0);
   expect((await upkeel("status prod")).out).toContain("Accepted addon, pdb, because: outage");
+});
+
+it("records why a changed plan was rejected", async () => {
+  const { upkeel, script } = await shell();
+  script.review = (plan) => withFindings(plan, [judgement("webhook")]);
+  await upkeel(`run prod 1.30 ${GLASS}`);
+  expect((await upkeel("reject prod --reason 'too risky' --as operator --yes")).status).toBe(0);
+  const { events } = JSON.parse((await upkeel("status prod --json")).out).run;
+  expect(events.find(({ kind }) => kind === "rejected").text).toBe("too risky");
 });
 
 it("shows a failure without its control characters, and retries it", async () => {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { newKey, trust } from "../ssh/server.ts";
+import { newKey, trust, userKey } from "../ssh/server.ts";
 import { machinesFor } from "./machines.ts";
 import { shell } from "./shell.ts";
 
@@ -85,4 +85,15 @@ it("overwrites no file, and names a flag that is missing or wrong, before it con
   writeFileSync(file, "mine");
   expect((await init(PEOPLE)).err).toContain("overwrites nothing");
   expect([readFileSync(file, "utf8"), cp1.seen.mostPending]).toEqual(["mine", 0]);
+});
+
+it("takes the usual key when none is named, and speaks of flags when that is refused", async () => {
+  const { upkeel, cp1, vouching, directory } = await newcomer({ cp1: {} });
+  const init = () => upkeel(`init ops@${cp1.at} ${PEOPLE} ${vouching}`);
+  expect((await init()).err).toContain("no key in ~/.ssh. Name the key with --identity-file");
+  mkdirSync(join(directory, ".ssh"));
+  writeFileSync(join(directory, ".ssh/id_ecdsa"), newKey().pem);
+  expect((await init()).err).toMatch(/refused the login.*the user in the address and --identity-file/);
+  writeFileSync(join(directory, ".ssh/id_ecdsa"), userKey.pem);
+  expect((await init()).status).toBe(0);
 });

@@ -7,7 +7,7 @@ import { parseTime } from "../../windows/when.ts";
 import { SUMMARY_COLUMNS, summaryCells } from "../describe.ts";
 import { withRecords } from "../session.ts";
 import { table } from "../table.ts";
-import { type Options, report, type Terminal } from "../terminal.ts";
+import { type Options, print, report, type Terminal } from "../terminal.ts";
 import { settingOf } from "../when.ts";
 
 interface HistoryOptions extends Options {
@@ -43,8 +43,10 @@ async function audit(terminal: Terminal, options: HistoryOptions, cluster?: stri
   const query = { cluster, ...spanOf(terminal, options) };
   const config = await loadConfig(options.config, terminal.env);
   const rows = await withRecords(terminal, options, config, (records) => records.audit(query));
-  if (options.csv) terminal.stdout.write(auditCsv(rows));
-  else report(terminal, options, { audit: rows }, options.json ? [] : auditTable(rows));
+  if (!options.csv) report(terminal, options, { audit: rows }, options.json ? [] : auditTable(rows));
+  // A file gets every character, and a screen none that could steer it.
+  else if (terminal.stdout.isTTY) print(terminal.stdout, auditCsv(rows).trimEnd().split("\r\n"));
+  else terminal.stdout.write(auditCsv(rows));
 }
 
 export async function history(terminal: Terminal, options: HistoryOptions, name?: string): Promise<number> {

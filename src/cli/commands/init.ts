@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { lstat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -20,9 +21,30 @@ async function refuseExisting(file: string): Promise<void> {
   });
 }
 
+/** With no agent, the key that ssh itself would try first. */
+function usualKey({ env }: Terminal, { transport }: InitOptions, home: string): string | undefined {
+  if (env.SSH_AUTH_SOCK || transport === "openssh") return undefined;
+  const key = ["id_ed25519", "id_ecdsa", "id_rsa"].map((name) => join(home, ".ssh", name)).find(existsSync);
+  if (key) return key;
+  throw new UpkeelError("ssh-identity", "There is no SSH agent, and no key in ~/.ssh.", {
+    fix: "Name the key with --identity-file.",
+  });
+}
+
+/** The usual fixes name keys of a file that is not there yet. */
+function inFlags(error: unknown): unknown {
+  if (!(error instanceof UpkeelError)) return error;
+  const fix = error.details.fix
+    ?.replace("ssh.user", "the user in the address")
+    .replace("ssh.identityFile", "--identity-file")
+    .replace("ssh.passphraseEnv", "--passphrase-env")
+    .replace("ssh.transport: ", "--transport ");
+  return new UpkeelError(error.code, error.message, { ...error.details, fix });
+}
+
 async function discover(terminal: Terminal, cluster: ClusterConfig, trust: Trust) {
   const [refusal] = await meet(cluster.hosts, trust);
-  if (refusal) throw refusal;
+  if (refusal) throw inFlags(refusal);
   const openCluster = await terminal.clusterOpener();
   const { distribution, version, nodes } = await withCluster(openCluster(cluster), (opened) => opened.overview());
   trust.say(`Found ${distribution} ${version} with ${counted(nodes.length, "node")}.`);
@@ -42,7 +64,8 @@ async function write(terminal: Terminal, options: InitOptions, typedAddress?: st
   const { env } = terminal;
   const [file, home] = [options.config, env.HOME || homedir()];
   const answers = await gatherAnswers(options, typedAddress, ask);
-  const draft = drafter(options, answers, home);
+  const identityFile = options.identityFile ?? usualKey(terminal, options, home);
+  const draft = drafter({ ...options, identityFile }, answers, home);
   const cluster = findCluster(parseConfig(draft({ hosts: [answers.address] }), { file, home }), answers.name);
   const found = await discover(terminal, cluster, {
     ssh: cluster.ssh,
