@@ -7,9 +7,10 @@ const setupSchema = z.object({
   name: z.string(),
   /** The control-plane node that sealos is run on. */
   keeper: z.string(),
-  /** The rootfs image in the Clusterfile before the run, and its version. */
+  /** The rootfs image in the Clusterfile before the run, its version and its mount. */
   image: z.string(),
   version: z.string(),
+  mountPoint: z.string(),
   /** The embedded registry's address, and the nodes that serve it. */
   hub: z.string(),
   registries: z.array(z.string()),

@@ -79,7 +79,8 @@ export async function sealosBasis(
   const found = await installations(access, facts);
   const { node, host, name, hub, file, held } = await findKeeper(config, facts, found);
   const registries = found.filter((one) => one.servesRegistry).map((one) => one.node);
-  const setup: Setup = { name, keeper: node, image: file.image, version: file.version, hub, registries };
+  const { others, ...mount } = file;
+  const setup: Setup = { name, keeper: node, ...mount, hub, registries };
   // `sealos run` writes its target into kubeadm-config before it upgrades anything, and leaves it there when it fails.
   const reached = newest(found.flatMap((one) => machineOf(facts, one.node)?.images ?? []));
   const configured = oldest([facts.configured, reached]);
@@ -90,7 +91,7 @@ export async function sealosBasis(
       distribution: "sealos",
       wanted,
       resolve: (version) => resolveImage({ setup, keeper: host, held, releases: access.releases }, version),
-      unfinished: file.others > 0 || isOlder(file.version, reached) || isOlder(reached, file.version),
+      unfinished: others > 0 || isOlder(file.version, reached) || isOlder(reached, file.version),
     },
   );
   return { ...basis, variant: setup };

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Query } from "../../../hosts/host.ts";
 import { PATH_OF, versionField } from "../../../hosts/kubelet.ts";
-import { HOME, type Layout } from "../../../hosts/layout.ts";
+import { BACKUP_FIELDS, backupFields, rows } from "../../../hosts/last-run.ts";
+import type { Layout } from "../../../hosts/layout.ts";
 import { sh } from "../../../runtime/shell.ts";
 import { checkTrust } from "./backup.ts";
 import { etcdTools } from "./etcd.ts";
@@ -10,26 +11,15 @@ import { KUBELET_FILES, MANIFESTS } from "./static-pods.ts";
 
 /** Reads of what a run left on a node, from which its rollbacks are planned. None needs the API. */
 
-const LAST_RUN = sh`last_run() { (cd ${HOME}/runs && ls -t -- */backup-0/SHA256SUMS) 2>/dev/null | sed -n '1s#/.*##p'; }`;
-
-const rows = z.string().transform((text) => text.split("\n").filter(Boolean));
-
 const remainsSchema = z.object({
   ...manifestFields,
-  /** The key of the last run that backed the node up. */
-  lastRun: z.string(),
-  /** The rounds that it has a backup of. */
-  rounds: rows.transform((numbers) => numbers.map(Number)),
+  ...backupFields,
   kubelet: versionField,
   kubeletRuns: z.stringbool(),
   configChanged: z.stringbool(),
   manifestsChanged: z.stringbool(),
   trustChanged: z.stringbool(),
   etcdImageBefore: manifestFields.etcdImage,
-  /** `<name> <seconds since it was taken>` */
-  snapshots: rows.transform((lines) =>
-    lines.map((line) => ({ name: line.split(" ")[0] ?? "", ageMs: Number(line.split(" ")[1]) * 1000 })),
-  ),
 });
 
 export type Remains = z.infer<typeof remainsSchema>;
@@ -38,21 +28,15 @@ export const remains = (layout: Layout): Query<Remains> => ({
   kind: "remains",
   params: { root: layout.root },
   script: sh`${etcdTools(layout)}${PATH_OF}${MANIFEST_FIELDS}
-${LAST_RUN}
+${BACKUP_FIELDS(layout)}
 backup=${layout.backup(0)}
 differs() { for path in "$@"; do [[ ! -e $backup/files$path ]] || cmp -s "$path" "$backup/files$path" || { echo true; return; }; done; echo false; }
-field lastRun "$(last_run)"
-field rounds "$(ls ${layout.root}/backup-*/SHA256SUMS 2>/dev/null | sed -E 's#.*/backup-([0-9]+)/.*#\1#')"
 field kubelet "$("$(path_of kubelet)" --version 2>/dev/null)"
 field kubeletRuns "$(systemctl is-active -q kubelet && echo true || echo false)"
 field configChanged "$(differs ${KUBELET_FILES})"
 field manifestsChanged "$(differs ${MANIFESTS}/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml)"
 field trustChanged "$(${checkTrust(layout)} &>/dev/null && echo false || echo true)"
-field etcdImageBefore "$(manifests=$backup/files${MANIFESTS} image_of etcd)"
-field snapshots "$(for seal in ${layout.snapshot("")}*/SHA256SUMS; do
-  folder=\${seal%/*}
-  if [[ -e $seal ]]; then echo "\${folder##*/snapshot-} $(($(date +%s) - $(cat "$folder/taken")))"; fi
-done)"`,
+field etcdImageBefore "$(manifests=$backup/files${MANIFESTS} image_of etcd)"`,
   schema: remainsSchema,
 });
 
@@ -106,13 +90,3 @@ field known true
 field changes "$changes"`,
   schema: sinceSchema,
 });
-
-/** The last run that backed this control-plane node up, and its basis as JSON. Both are empty if there was none. */
-export const lastRun: Query<{ key: string; basis: string }> = {
-  kind: "last-run",
-  params: {},
-  script: sh`${LAST_RUN}
-field key "$(last_run)"
-field basis "$(cat ${HOME}/runs/"$(last_run)"/backup-0/basis.json 2>/dev/null)"`,
-  schema: z.object({ key: z.string(), basis: z.string() }),
-};

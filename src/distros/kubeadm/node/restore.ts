@@ -61,22 +61,12 @@ if [[ -d ${layout.packages(node.kubelet)} ]]; then ${checkSeal(layout.packages(n
 ${node.controlPlane ? prepareMember(layout, node, serial, layout.snapshot(name)) : sh``}`,
 });
 
-/** Shell: `strays` lists the processes that must be gone before etcd is replaced, and `end_all SECONDS COMMAND…` ends some. */
+/** Shell: `strays` lists the processes that must be gone before etcd is replaced. */
 const strays = (layout: Layout, node: string): Script => sh`${STATIC_PODS}
 control_plane() { for name in kube-apiserver kube-controller-manager kube-scheduler; do static_pid $name ${node}; done; }
 etcd_pod() { ls /var/log/pods | sed -n "s/^kube-system_etcd-"${node}"_//p"; }
 newer_pods() { pod_pids $(pod_uids | { grep -vxF -f ${layout.backup(0)}/pods -f <(etcd_pod) || true; }); }
-strays() { control_plane; newer_pods; }
-end_all() {
-  local grace=$((SECONDS + $1))
-  shift
-  kill -TERM $("$@") 2>/dev/null || true
-  while [[ -n $("$@") ]]; do
-    if ((SECONDS >= grace)); then kill -KILL $("$@") 2>/dev/null || true; fi
-    if ((SECONDS >= grace + 60)); then echo "These processes cannot be killed: $("$@" | xargs). Reboot the node, then retry."; exit 1; fi
-    sleep 0.2
-  done
-}`;
+strays() { control_plane; newer_pods; }`;
 
 /**
  * Stops the kubelet, the API server and every pod made since the backup. The restored cluster will start the pods that

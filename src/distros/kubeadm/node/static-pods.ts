@@ -1,3 +1,4 @@
+import { POD_PROCESSES } from "../../../hosts/pods.ts";
 import { sh } from "../../../runtime/shell.ts";
 
 export const MANIFESTS = "/etc/kubernetes/manifests";
@@ -8,24 +9,17 @@ export const KUBELET_FILES = ["config.yaml", "kubeadm-flags.env", "instance-conf
 );
 
 /**
- * Shell, for a kubeadm node. Pods are found by their cgroups and log directories, which takes neither the API nor a
- * particular runtime's client.
+ * Shell, for a kubeadm node: all of `POD_PROCESSES`, and
  *
  * - `flag COMPONENT NAME` and `image_of COMPONENT` read a manifest, from `$manifests` if that is set.
- * - `pod_uids` lists the pods that were started here, and `pod_pids UID…` their processes.
  * - `static_pid COMPONENT NODE` is the process of a control-plane component.
  * - `api_endpoint` is the address of this node's API server.
  */
-export const STATIC_PODS = sh`
+export const STATIC_PODS = sh`${POD_PROCESSES}
 manifest() { cat "\${manifests:-${MANIFESTS}}/$1.yaml" 2>/dev/null | tr -d "\"'\r" || true; }
 flag() { manifest "$1" | sed -n "s/^ *- --$2=//p" | tail -n 1; }
 image_of() { manifest "$1" | sed -nE 's/^ *(- )?image: *//p' | sed -n 1p; }
 api_endpoint() { manifest kube-apiserver | sed -n 's/^.*kube-apiserver.advertise-address.endpoint: *//p'; }
-pod_uids() { ls /var/log/pods 2>/dev/null | sed 's/.*_//' || true; }
-pod_pids() {
-  local uid
-  for uid in "$@"; do printf 'pod%s\n' "$uid" "\${uid//-/_}"; done | { grep -lsF -f - /proc/[0-9]*/cgroup || true; } | cut -d/ -f3
-}
 static_pid() {
   local pid
   for pid in $(pod_pids $(ls /var/log/pods 2>/dev/null | sed -n "s/^kube-system_$1-$2_//p")); do

@@ -1,11 +1,12 @@
 import { minorOf } from "../../../facts/version.ts";
+import { laterRun } from "../../../hosts/last-run.ts";
 import type { Rollback } from "../../../planning/rollback.ts";
 import { formatDuration } from "../../../runtime/clock.ts";
 import { controlPlanesOf } from "../../rollout/basis.ts";
 import { lostSince, snapshotFor, whyNotRestore } from "../../rollout/restore.ts";
 import { sinceSnapshot } from "../node/remains.ts";
 import { restorePlan } from "./restore-plan.ts";
-import { laterRun, type Scene } from "./scene.ts";
+import type { Scene } from "./scene.ts";
 
 /** Offered once a newer minor may have written to etcd, and whenever the API is down. */
 export async function restoreRoute(scene: Scene, serial: number): Promise<Rollback | undefined> {

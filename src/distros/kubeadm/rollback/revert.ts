@@ -1,5 +1,6 @@
 import { isMarked } from "../../../facts/node.ts";
 import { minorOf, newest, oldest } from "../../../facts/version.ts";
+import { laterRun } from "../../../hosts/last-run.ts";
 import { stepsOf } from "../../../planning/plan.ts";
 import { isDone } from "../../../planning/progress.ts";
 import type { Rollback } from "../../../planning/rollback.ts";
@@ -7,7 +8,7 @@ import { counted, listed } from "../../../runtime/words.ts";
 import { controlPlanesOf } from "../../rollout/basis.ts";
 import { kubeletBefore, type PlannedNode } from "../basis.ts";
 import { type NodeRevert, revertPlan } from "./revert-plan.ts";
-import { laterRun, type Scene } from "./scene.ts";
+import type { Scene } from "./scene.ts";
 
 /** The skew policy's limit. kubeadm's own lower one before 1.29 holds only while upgrading. */
 const SKEW = 3;

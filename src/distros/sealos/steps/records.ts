@@ -1,14 +1,17 @@
 import type { Handlers, StepContext } from "../../../engine/handler.ts";
 import { oldest } from "../../../facts/version.ts";
+import type { Host } from "../../../hosts/host.ts";
 import { MINUTE } from "../../../runtime/clock.ts";
 import { jobAction } from "../../../steps/job.ts";
 import { kubeadmTraces } from "../../kubeadm/node/machine.ts";
 import type { Kit } from "../../kubeadm/steps/kit.ts";
 import { controlPlanesOf } from "../../rollout/basis.ts";
 import { imageOf, setupOf } from "../basis.ts";
+import { heldImages } from "../node/cluster-image.ts";
 import { clusterfileOf, type Entry, readClusterfile, recordVersion } from "../node/clusterfile.ts";
 import { outdatedIdentities, reissueIdentities } from "../node/identities.ts";
 import { alignRootfs, rootfsOf, staleInRootfs } from "../node/installation.ts";
+import { isHeld } from "../releases.ts";
 
 const timeoutMs = 15 * MINUTE;
 
@@ -26,24 +29,24 @@ export function recordHandlers({ site, basis, layout }: Kit): Handlers {
     return oldest(traces.flatMap(({ images }) => images));
   }
 
-  async function entryFor({ step }: StepContext): Promise<Entry> {
+  async function entryFor(host: Host, { step }: StepContext): Promise<Entry> {
     const version = await controlPlaneVersion();
-    const mounts = step.target === setup.keeper;
-    const keepers =
-      mounts || !masters.includes(setup.keeper) ? "absent" : await site.host(setup.keeper).read(readClusterfile(path));
-    return {
-      image: imageOf(setup, version),
-      version,
-      container: `${setup.name}-${version}`,
-      mounts,
-      mountPoint: typeof keepers === "string" ? undefined : keepers.mountPoint,
-    };
+    const entry = { image: imageOf(setup, version), version, container: `${setup.name}-${version}`, mounts: false };
+    if (step.target !== setup.keeper) {
+      const keepers = masters.includes(setup.keeper)
+        ? await site.host(setup.keeper).read(readClusterfile(path))
+        : "absent";
+      return { ...entry, mountPoint: typeof keepers === "string" ? undefined : keepers.mountPoint };
+    }
+    // A rollback must not depend on pulling the old image, where it was another machine's sealos that had it.
+    const isGone = version === setup.version && !isHeld(await host.read(heldImages), entry.image);
+    return isGone ? { ...entry, mountPoint: setup.mountPoint } : { ...entry, mounts: true };
   }
 
   return {
     "record-version": jobAction(site, {
       timeoutMs,
-      job: async (_, context) => recordVersion(layout, path, await entryFor(context)),
+      job: async (host, context) => recordVersion(layout, path, await entryFor(host, context)),
       async fault(host, { step }) {
         const [file, version] = await Promise.all([host.read(readClusterfile(path)), controlPlaneVersion()]);
         // sealos can be told not to copy its state to the other masters.
