@@ -145,12 +145,17 @@ export async function revisedBasis(
   occasion: Occasion,
 ): Promise<Basis> {
   const joinedAt = oldest(facts.nodes.filter(({ controlPlane }) => controlPlane).map(({ version }) => version));
-  const basis = revisedRollout(config, facts, basisOf(upgrade.plan), {
+  const revised = revisedRollout(config, facts, basisOf(upgrade.plan), {
     upgrade,
     occasion,
     changed: hasChanged(upgrade),
     joiner: (node) => ({ ...plannedNode(config, facts, node), joinedAt }),
   });
-  const members = basis.nodes.filter(({ etcd }) => etcd).length;
-  return { ...basis, members, releases: await pinReleases(catalogue, basis) };
+  // One that did not answer when it was planned may do so now.
+  const nodes = revised.nodes.map((node) => {
+    const now = node.unit ? undefined : facts.nodes.find(({ name }) => name === node.name);
+    return now ? { ...node, ...plannedNode(config, facts, now) } : node;
+  });
+  const basis = { ...revised, nodes, members: nodes.filter(({ etcd }) => etcd).length };
+  return { ...basis, releases: await pinReleases(catalogue, basis) };
 }
