@@ -26,7 +26,7 @@ export const refuse = (status: number, message: string): ApiResponse => ({ statu
 
 export const notFound = (name: string): ApiResponse => refuse(404, `"${name}" not found`);
 
-const one = <T>(object: T | undefined, name: string, render: (object: T) => unknown): ApiResponse =>
+export const one = <T>(object: T | undefined, name: string, render: (object: T) => unknown): ApiResponse =>
   object ? ok(render(object)) : notFound(name);
 
 /** In the order of their keys, as etcd has them. A page's token is its last key. */

@@ -19,17 +19,18 @@ export function isHealthyMember(world: World, machine: Machine): boolean {
   return peers.length > world.members.length / 2;
 }
 
-/** The version of the machine's API server, if that is ready. kubeadm points each at the etcd member beside it. */
+/** An API server uses the etcd member beside it, or any if there is none. */
+const reachesEtcd = (world: World, machine: Machine): boolean =>
+  (machine.files.manifests.etcd ? [machine] : [...world.machines.values()]).some((one) => isHealthyMember(world, one));
+
+/** The version of the machine's API server, if that is ready. */
 export const servingVersion = (world: World, machine: Machine): string | undefined =>
-  !world.apiAway && runs(world, machine, "kube-apiserver") && isHealthyMember(world, machine)
+  !world.apiAway && runs(world, machine, "kube-apiserver") && reachesEtcd(world, machine)
     ? machine.staticPods.get("kube-apiserver")?.version
     : undefined;
 
 export const isApiUp = (world: World): boolean =>
-  world.members.some((name) => {
-    const machine = world.machines.get(name);
-    return machine && servingVersion(world, machine);
-  });
+  [...world.machines.values()].some((machine) => servingVersion(world, machine));
 
 /** A running kubelet makes the static pods match their manifests. */
 export function syncStaticPods(world: World, machine: Machine): void {

@@ -63,6 +63,7 @@ export function simulateCluster(spec: ClusterSpec, clock: Clock): SimulatedClust
         api: (through) => simulatedApi(line, through),
         releases,
         mirror: () => mirrorOf(world.distribution),
+        managed: world.distribution.managed?.(line),
         close: () => line.close(),
       };
     },

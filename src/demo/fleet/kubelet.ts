@@ -1,3 +1,4 @@
+import { asReported } from "../../facts/version.ts";
 import { SECOND } from "../../runtime/clock.ts";
 import { isUp, type Machine } from "./machine.ts";
 import { minor } from "./releases.ts";
@@ -9,7 +10,7 @@ const REPORTS_AFTER = 2 * SECOND;
 const POD_STARTS_IN = 2 * SECOND;
 const POD_STOPS_IN = SECOND;
 
-function log({ time }: World, machine: Machine, unit: string, text: string): void {
+export function log({ time }: World, machine: Machine, unit: string, text: string): void {
   const [, day, month, , clock] = new Date(time.now).toUTCString().split(" ");
   machine.journal.push({ at: time.now, line: `${month} ${day} ${clock} ${machine.name} ${unit}: ${text}` });
 }
@@ -23,7 +24,7 @@ export function startKubelet(world: World, machine: Machine, restarts = 0): void
   stopKubelet(machine);
   if (machine.held) return;
   const { time } = world;
-  const version = machine.files.kubelet;
+  const version = asReported(machine.files.kubelet);
   log(world, machine, "systemd[1]", "Started kubelet.service - kubelet: The Kubernetes Node Agent.");
   const pid = ++world.lastPid;
   const stamp = new Date(time.now).toISOString().replace(/^\d+-(\d+)-(\d+)T(.*)Z/, "$1$2 $3000");
@@ -71,7 +72,7 @@ function syncPods({ store, time }: World, machine: Machine, pods: readonly PodOb
     }
     const container = machine.containers.get(pod.uid) ?? { pod: keyOf(pod), readyAt: time.now + POD_STARTS_IN };
     machine.containers.set(pod.uid, container);
-    update(store, pod, { ready: time.reached(container.readyAt) && !pod.crashing });
+    update(store, pod, { ready: time.reached(container.readyAt) && !pod.crashing && !pod.waiting });
   }
 }
 
@@ -103,6 +104,6 @@ export function syncKubelet(world: World, machine: Machine, pods: readonly PodOb
   machine.silentSince = undefined;
   if (!lease.every) update(store, lease, { renewedAt: time.now, every: 10 * SECOND });
   update(store, node, { ready: true, version, reporter: startedAt });
-  mirrorStaticPods(world, machine);
+  if (!world.distribution.embedded) mirrorStaticPods(world, machine);
   syncPods(world, machine, pods);
 }

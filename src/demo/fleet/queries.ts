@@ -60,7 +60,7 @@ function changesSince(then: Store, now: Store): string {
   return lines.join("\n");
 }
 
-const remains: Answer = (machine, params, { time }) => {
+export const remains: Answer = (machine, params, { time }) => {
   const root = text(params.root);
   const backup = backupAt(machine, `${root}/backup-0`);
   const under = (prefix: string): string[] =>
@@ -82,7 +82,7 @@ const remains: Answer = (machine, params, { time }) => {
   };
 };
 
-const UNIT_STATES = { running: "active/running", crashing: "activating/auto-restart", stopped: "inactive/dead" };
+export const UNIT_STATES = { running: "active/running", crashing: "activating/auto-restart", stopped: "inactive/dead" };
 
 const ANSWERS: Record<string, Answer> = {
   ...INSPECTION,

@@ -12,9 +12,12 @@ export const metadataOf = ({ namespace, name, uid, modified }: Stored, more: obj
   ...more,
 });
 
+const roleLabels = ({ controlPlane, roles = controlPlane ? ["control-plane"] : [] }: NodeObject) =>
+  Object.fromEntries(roles.map((role) => [`node-role.kubernetes.io/${role}`, ""]));
+
 export const renderNode = (node: NodeObject) => ({
   metadata: metadataOf(node, {
-    labels: { ...node.labels, ...(node.controlPlane ? { "node-role.kubernetes.io/control-plane": "" } : {}) },
+    labels: { ...node.labels, ...roleLabels(node) },
     annotations: { ...node.annotations },
   }),
   spec: {
@@ -47,7 +50,13 @@ export function renderPod(pod: PodObject) {
   const owner = replicated
     ? { kind: "ReplicaSet", name: `${pod.app}-${TEMPLATE_HASH}` }
     : { kind: pod.owner, name: pod.app };
-  const state = pod.crashing ? { waiting: { reason: "CrashLoopBackOff" } } : { running: {} };
+  const reason = pod.crashing ? "CrashLoopBackOff" : pod.waiting;
+  const container = {
+    name: pod.app ?? pod.name,
+    restartCount: pod.crashing ? 7 : (pod.restarts ?? 0),
+    state: reason ? { waiting: { reason } } : { running: {} },
+    lastState: pod.restartedAt && { terminated: { finishedAt: new Date(pod.restartedAt).toISOString() } },
+  };
   return {
     metadata: metadataOf(pod, {
       labels: replicated ? { ...pod.labels, "pod-template-hash": TEMPLATE_HASH } : pod.labels,
@@ -70,7 +79,7 @@ export function renderPod(pod: PodObject) {
           ? { type: "Ready", status: pod.ready ? "True" : "False" }
           : { type: "PodScheduled", status: "False", message: "No node is available." },
       ],
-      containerStatuses: pod.node ? [{ restartCount: pod.crashing ? 7 : 0, state }] : undefined,
+      containerStatuses: pod.node ? [container] : undefined,
     },
   };
 }

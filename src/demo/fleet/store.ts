@@ -15,6 +15,8 @@ export interface NodeObject extends Stored {
   /** The start of the kubelet that last reported. One that has just started posts its status even if nothing changed. */
   reporter?: number;
   controlPlane: boolean;
+  /** Left out: `control-plane`, if it is one. */
+  roles?: string[];
   tainted: boolean;
   /** The keys of its PreferNoSchedule taints. */
   shunned?: string[];
@@ -30,7 +32,7 @@ export interface NodeObject extends Stored {
 
 export interface PodObject extends Stored {
   node?: string;
-  owner?: WorkloadSpec["kind"] | "Node";
+  owner?: WorkloadSpec["kind"] | "Node" | "Job";
   /** The name of its workload or static pod. */
   app?: string;
   labels: Strings;
@@ -40,6 +42,10 @@ export interface PodObject extends Stored {
   emptyDir?: boolean;
   persistent?: boolean;
   crashing?: boolean;
+  /** Why its container is not running just now. */
+  waiting?: string;
+  restarts?: number;
+  restartedAt?: number;
 }
 
 export interface WorkloadObject extends Stored, Omit<WorkloadSpec, "namespace"> {
@@ -59,6 +65,14 @@ interface DataObject extends Stored {
   data: Strings;
 }
 
+/** A HelmChart of RKE2 or k3s, with the Job that installs it. */
+export interface ChartObject extends Stored {
+  content: string;
+  changedAt: number;
+  deleting?: boolean;
+  job?: { uid: string; content: string; values: string; complete: boolean };
+}
+
 interface Objects {
   minions: NodeObject;
   pods: PodObject;
@@ -66,6 +80,7 @@ interface Objects {
   leases: LeaseObject;
   configmaps: DataObject;
   persistentvolumeclaims: DataObject;
+  helmcharts: ChartObject;
 }
 
 /** What etcd holds, by `<namespace>/<name>`. It is plain data, so that a snapshot is a clone. */
@@ -86,6 +101,7 @@ export const emptyStore = (version: string): Store => ({
     leases: new Map(),
     configmaps: new Map(),
     persistentvolumeclaims: new Map(),
+    helmcharts: new Map(),
   },
 });
 
