@@ -41,7 +41,7 @@ test("workers go pool by pool after a go-ahead, with hooks and a reboot each, an
 
   expect(await team.request("v1.32.3")).toContain("it's $(quoted)");
   await Promise.all([boots("w3"), team.press("Approve")]);
-  await team.reaches("paused");
+  await team.reaches("needs a go-ahead");
   expect(await nodeStates(cluster)).toMatchObject({ w1: "v1.32.2 Ready", w2: "v1.32.2 Ready", w3: "v1.32.3 Ready" });
 
   await Promise.all([boots("w1"), team.press("Resume")]);
