@@ -1,5 +1,6 @@
 import { HOUR } from "../runtime/clock.ts";
 import { APPROVER, CHANNEL, REQUESTER } from "./demo.ts";
+import { simulateSealos } from "./fleet/sealos/distribution.ts";
 import { type ClusterSpec, nodesOf, type WorkloadSpec } from "./fleet/spec.ts";
 
 const version = "v1.29.4";
@@ -19,7 +20,7 @@ export const fleetSpecs = (): Record<string, ClusterSpec> => ({
   edge: { version, nodes: nodesOf(1, 2), workloads: [{ ...orders, replicas: 1, minAvailable: 1 }] },
   payments: small,
   "shop-test": small,
-  "shop-eu": small,
+  "shop-eu": { ...small, distribution: simulateSealos() },
   "shop-us": small,
 });
 

@@ -27,6 +27,7 @@ export async function whereTheCardIs(
   const subject = md`${kind ? "Request" : "Run"} ${id}`;
   const deadline = clock.now() + MINUTE;
   while (!stopping.aborted) {
+    const isLastLook = clock.now() >= deadline;
     const links = await linksTo(desk, [{ id }]);
     if (links.size > 0) {
       if (typedIn === channel) return undefined;
@@ -34,7 +35,7 @@ export async function whereTheCardIs(
     }
     const refused = await refusalFor(database, id);
     if (refused) return cardRefusedReply(subject, channel, refused, mention(desk.home()?.user_id ?? "upkeel"));
-    if (clock.now() >= deadline) break;
+    if (isLastLook) break;
     await clock.sleep(LOOK_EVERY, stopping).catch(() => {});
   }
   return notice(md`${subject} is stored. Its card will appear in ${channelLink(channel)} once Slack takes it.`);

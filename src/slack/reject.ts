@@ -16,7 +16,8 @@ const clickOf = ({ runId, token, channel }: Subject, id: string, reason?: string
 export async function pressReject(desk: Desk, subject: Subject, user: string, trigger: string): Promise<void> {
   const click = clickOf(subject, user);
   await (subject.ticket ? desk.runs.checkTicket("reject", click) : desk.runs.check("reject", click));
-  await openForm(desk, trigger, rejectForm(subject));
+  const view = await (subject.ticket ? desk.runs.ticket(subject.runId) : desk.runs.view(subject.runId));
+  await openForm(desk, trigger, rejectForm(subject, view));
 }
 
 export function listenForRejections(app: App, desk: Desk): void {

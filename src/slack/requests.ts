@@ -40,6 +40,6 @@ export async function request(
   }
   const result = await desk.runs.request({ ...(await targetOf(desk, asked, actor)), reason }, actor);
   if ("run" in result) return present([await whereTheCardIs(desk, result.run, actor.channel)]);
-  const closing = md`⛔ *Blocked, so nothing was requested.* Mend each ⛔ that cannot be accepted, and ask again.`;
-  return planReply(result.blocked, closing);
+  const verdict = md`⛔ *Blocked, so nothing was requested.* Mend each ⛔ that cannot be accepted, and ask again.`;
+  return planReply(result.blocked, verdict, true);
 }

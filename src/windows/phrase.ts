@@ -1,4 +1,4 @@
-import { DateTime, IANAZone, Info } from "luxon";
+import { DateTime, IANAZone } from "luxon";
 import { HOUR, MINUTE, SECOND } from "../runtime/clock.ts";
 import { UpkeelError } from "../runtime/errors.ts";
 import { parseDays } from "./days.ts";
@@ -47,7 +47,7 @@ export function readLength(text: string, below = Number.POSITIVE_INFINITY): Read
   return isCutShort ? undefined : [Math.round(count * unit) + more, rest];
 }
 
-const MONTHS = Info.months("long", { locale: "en" }).map((name) => name.toLowerCase());
+const MONTHS = "january february march april may june july august september october november december".split(" ");
 const monthOf = (word: string) => MONTHS.findIndex((name) => name.startsWith(word.toLowerCase())) + 1;
 
 /** Those of the readings that are in the calendar. */

@@ -106,6 +106,8 @@ export async function startWorld(options = {}) {
     const message = await slack.until(() => cards().findLast((each) => buttonsOf(each).includes(label)));
     return slack.click({ user, message, label });
   };
+  /** Waits until Slack shows all that is stored. */
+  const settled = () => expect.poll(() => backlog(database), { timeout: 30_000, interval: 10 }).toEqual([]);
   const thread = (name = "prod") => cards(name).flatMap((each) => slack.thread(each));
 
   return {
@@ -122,7 +124,8 @@ export async function startWorld(options = {}) {
           .findLast(saying(words)),
       ),
     /** Moves the clock, and resolves when the worker has had its turn. */
-    goTo(time) {
+    async goTo(time) {
+      await settled();
       clock.set(time);
       return worker.tick();
     },
@@ -145,7 +148,6 @@ export async function startWorld(options = {}) {
       await press("Approve");
       return card(words);
     },
-    /** Waits until Slack shows all that is stored. */
-    settled: () => expect.poll(() => backlog(database), { timeout: 30_000, interval: 10 }).toEqual([]),
+    settled,
   };
 }

@@ -21,7 +21,7 @@ test("a group has one card and one approval, and halts at its first failure", as
   expect(textOf(message)).toMatch(
     /Ring 1.*test\* v1.30.1 → v1.30.3.*Ring 3.*us\*.*⚠️ test, eu, us: The API will be away/s,
   );
-  expect(textOf(await posted("*Each cluster's plan*"))).toMatch(/\*test\*.*Starts.*\*eu\*.*\*us\*/s);
+  expect(textOf(await posted("*Each cluster's plan*"))).toMatch(/\*test\*.*Starts.*\*eu\*.*Earliest start.*\*us\*/s);
   expect(slack.messages()).toHaveLength(1);
 
   await slack.click({ user: APPROVER, message, label: "Approve" });
@@ -64,7 +64,7 @@ test("status tells each reader what waits for them, and follows a config that is
   await Promise.all([type("status"), type("status", APPROVER)]);
   expect(textOf(await told("3 clusters"))).not.toContain("Waiting for you");
   expect(textOf(await told("3 clusters", APPROVER))).toMatch(
-    /Waiting for you\*\n✋ prod: needs approval.*\*staging\* · v1.28.2 · v1.28.15 is out.*end of life since 2024-10/s,
+    /Waiting for you\*\n✋ prod: needs approval.*\*staging\*\nv1.28.2 · newer patch: v1.28.15.*end of life since 2024-10/s,
   );
 
   Object.assign(config, configOf(`clusters: { added: ${cluster()} }`));

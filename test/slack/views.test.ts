@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseBlocks, parseView } from "../../src/demo/slack/blocks.ts";
 import { pingsOf, textOf } from "../../src/demo/slack/stand-in.ts";
+import { procedureOf } from "../../src/planning/procedure.ts";
 import { notice, withoutMentions } from "../../src/slack/blocks.ts";
 import { code, codeBlock, md, upTo } from "../../src/slack/text.ts";
 import { acceptForm } from "../../src/slack/views/accept-form.ts";
@@ -12,6 +13,7 @@ import { groupBlockedReply } from "../../src/slack/views/group.ts";
 import { helpReply } from "../../src/slack/views/help.ts";
 import { planReply } from "../../src/slack/views/outline.ts";
 import { phaseMessage } from "../../src/slack/views/phase.ts";
+import { procedureLines } from "../../src/slack/views/procedure.ts";
 import { historyReply, refusalText } from "../../src/slack/views/replies.ts";
 import { requestForm } from "../../src/slack/views/request-form.ts";
 import { rollbackForm } from "../../src/slack/views/rollback-form.ts";
@@ -149,6 +151,7 @@ test("every reply and the rollback form fit, for 300 clusters and 1,000 nodes", 
     const run = runOf(each);
     const links = new Map([[1, "https://example.slack.com/archives/C0UPGRADES/p1798848000000001"]]);
     const seen = {
+      at: NOW,
       version: text,
       newerPatch: text,
       nodes: count,
@@ -230,6 +233,29 @@ test("status names each of 300 clusters, and the form offers each of 500", () =>
   expect(new Set(told.match(/edge-store-\d+/g)).size).toBe(300);
   const form = parseView(JSON.parse(JSON.stringify(requestForm("C0UPGRADES", fleet, { all: [["edge-store-1"]] }))));
   expect(textOf(form).match(/edge-store-\d+/g)).toHaveLength(500);
+});
+
+test("a plan's pools are listed in order with their own limits, and each hook once", () => {
+  const step = (kind, title, params = {}) => ({ kind, title, params });
+  const hooks = [step("gate-hook", 'wait for "smoke"', { moment: "afterNode" }), step("reboot", "reboot")];
+  const stage = (title, limit, ...lanes) => ({
+    ...{ title, limit, outage: {} },
+    lanes: lanes.map((steps, index) => ({ target: `w${index}`, steps })),
+  });
+  const drained = [step("drain", "drain"), ...hooks];
+  const stages = [
+    stage("Canary", 1, drained),
+    stage("Pool web", 2, drained, drained, hooks),
+    stage("Pool gpu", 9, [], []),
+  ];
+  const lines = procedureLines({ rules: { policy: "set" }, procedure: procedureOf({ stages }) });
+  expect(lines.map(({ text }) => text)).toEqual([
+    "*Workers, in this order*",
+    "1. Canary: w0",
+    "2. Pool web: 3 nodes, 2 at a time, 1 with no drain",
+    "3. Pool gpu: 2 nodes, 2 at a time, with no drain",
+    ...["*While a node is drained*", "• reboot", "*After each node*", '• wait for "smoke"'],
+  ]);
 });
 
 test("a long phase is told in groups of nodes, and a group that has not begun has no message", () => {

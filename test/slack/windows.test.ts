@@ -19,7 +19,7 @@ test("a run pauses when its window closes, and resumes in the next one after a r
   await card("Waiting for the window");
 
   await goTo("2027-01-09T00:50Z");
-  const reminder = await reply("is about to start");
+  const reminder = await reply("starts soon");
   expect(textOf(reminder)).toContain(date("2027-01-09T01:00Z"));
   expect(reminder.pinged).toEqual([REQUESTER, APPROVER]);
   expect(script.calls).not.toContain("drain");
@@ -52,7 +52,7 @@ test("a version goes through staging, its soak, two approvals, a freeze and an e
   const approve = async (words, user) => slack.click({ user, message: await titled(words), label: "Approve" });
 
   await type("prod 1.30 CVE-2027-1");
-  await told(/⛔.*staging.*Blocked, so nothing was requested/s);
+  await told(/Blocked, so nothing was requested.*⛔.*staging/s);
   await type("staging 1.30 CVE-2027-1");
   await approve("Upgrade staging", APPROVER);
   await card("Succeeded", "staging");
@@ -60,7 +60,7 @@ test("a version goes through staging, its soak, two approvals, a freeze and an e
 
   await goTo("2027-01-09T11:00Z");
   await type("prod 1.30 too early", SECOND_APPROVER);
-  await told(/⛔.*staging.*Blocked, so nothing was requested/s, SECOND_APPROVER);
+  await told(/Blocked, so nothing was requested.*⛔.*staging/s, SECOND_APPROVER);
 
   await goTo("2027-01-09T14:00Z");
   await type("prod 1.30 CVE-2027-1");

@@ -35,7 +35,9 @@ function warningsFor(view: RunView | TicketView): typeof WARNINGS {
     return { ...WARNINGS, approve: "This window lets upgrades run during a freeze. The audit records the override." };
   }
   const isUnderWay = view.kind === "group" && !view.approval;
-  return isUnderWay ? { cancel: "No further cluster is begun. Runs that have begun have their own cards." } : WARNINGS;
+  return isUnderWay
+    ? { cancel: "No further cluster is begun, and the runs under way pause at their next safe point." }
+    : WARNINGS;
 }
 
 export function buttons(view: RunView | TicketView): KnownBlock | undefined {

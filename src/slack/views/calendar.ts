@@ -17,7 +17,7 @@ const oneOffEntry = ({ start, end, reason, emergency }: Calendar["oneOffs"][numb
 
 export function calendarReply(calendar: Calendar, weekly: readonly WeeklyWindow[], slash: string): Content {
   const { cluster, window, upcoming, freezes, oneOffs } = calendar;
-  const closed = window.freeze ? md`🧊 *Frozen*` : md`🕑 *Closed*`;
+  const closed = window.freeze ? md`🧊 *Frozen now*` : md`🕑 *Closed now*`;
   const open = md`✅ *Open* ${window.closesAt ? md`until ${when(window.closesAt)}` : "at any time"}`;
   const summary = md`Change windows of ${name(cluster)}`;
   return content(

@@ -12,21 +12,23 @@ import { mentions } from "./words.ts";
 type Call = Pick<ThreadMessage, "content" | "broadcast">;
 
 /** It has no buttons: whoever approves should have the card before them. */
-export function nudge(subject: Markup, { approval }: RunView | TicketView): Call | undefined {
+export function nudge(subject: Markup, { approval, requester }: RunView | TicketView): Call | undefined {
   if (!approval) return undefined;
   const left = approval.approvers.filter((id) => !approval.given.some((person) => person.id === id));
+  // Whoever asked is called on only as the last one left, who may then approve by `selfApprove`.
+  const others = left.filter((id) => id !== ("askedBy" in approval ? approval.askedBy : requester).id);
   const summary = md`⏰ ${subject} is still waiting for approval`;
-  const rest = md`${mentions(left)}: it expires ${when(approval.expiresAt)}. The buttons are on the card.`;
+  const rest = md`${mentions(others.length > 0 ? others : left)}: it expires ${when(approval.expiresAt)}. The buttons are on the card.`;
   return { content: content(summary, section(summary, rest)) };
 }
 
 function reminder(run: RunView, audience: readonly string[]): Call | undefined {
   const startsAt = run.timing?.startsAt;
   if (run.state !== "waiting" || typeof startsAt !== "number") return undefined;
-  const summary = md`⏰ The upgrade of ${name(run.cluster)} to ${name(run.to)} is about to start`;
-  const length = run.estimateMs ? md`, and takes about ${formatDuration(run.estimateMs)}` : md``;
-  const rest = md`${mentions(audience)}: it starts ${when(startsAt)}${length}.`;
-  return { content: content(summary, section(summary, rest), buttons(run)) };
+  const summary = md`⏰ The upgrade of ${name(run.cluster)} to ${name(run.to)} starts soon`;
+  const length = run.estimateMs && md`*Takes:* about ${formatDuration(run.estimateMs)}`;
+  const lines = [summary, md`*Starts:* ${when(startsAt)}`, length, mentions(audience)];
+  return { content: content(summary, section(...lines), buttons(run)) };
 }
 
 /** For the newest event of its kind. `audience` are those who took part. */

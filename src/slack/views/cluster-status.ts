@@ -1,7 +1,7 @@
 import type { Overview } from "../../inspect/cluster.ts";
 import type { ClusterStatus } from "../../runs/control.ts";
 import { type Content, content, section } from "../blocks.ts";
-import { type Markup, md, name } from "../text.ts";
+import { type Markup, md, name, when } from "../text.ts";
 import { endOfLife } from "./fleet-status.ts";
 import { type Links, refusalText, runLine } from "./replies.ts";
 import { freezeLine, windowText } from "./timing.ts";
@@ -37,7 +37,7 @@ export function clusterReply(
     section(
       md`*${name(cluster)}*`,
       ...(typeof now === "string"
-        ? [refusalText(now), seen && md`*Last seen on:* ${name(seen.version)}`]
+        ? [refusalText(now), seen && md`*Last seen:* ${when(seen.at)}, on ${name(seen.version)}`]
         : overviewLines(now)),
       seen?.newerPatch && md`*Newer patch:* ${name(seen.newerPatch)}`,
       seen?.endOfLife && md`*Upstream:* ${endOfLife(seen.endOfLife)}`,

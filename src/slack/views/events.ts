@@ -37,6 +37,7 @@ export function eventMessage({ by, ...event }: RunEvent, what?: Markup): Content
   const { kind, text, at } = event;
   const icon = by?.via === "cli" ? "🚨" : ICONS[kind];
   if (!icon) return undefined;
+  const isReason = !!by && (kind === "rejected" || kind === "unfroze");
   const line = joined([
     md`${icon} ${what ?? headline({ ...event, by: undefined })}${by ? md` by ${who(by)}` : ""}`,
     when(at),
@@ -46,10 +47,11 @@ export function eventMessage({ by, ...event }: RunEvent, what?: Markup): Content
     section(
       line,
       by?.reason && by.reason !== text && md`*Reason:* ${upTo(600, by.reason)}`,
+      isReason && text && md`*Reason:* ${upTo(1500, text)}`,
       by?.now && md`Change windows are ignored.`,
     ),
     // A group's run is approved by nobody in person: upkeel's own sentence names those who approved the group.
-    kind === "approved" && !by ? section(withPeople(1500, text)) : detail(text),
+    kind === "approved" && !by ? section(withPeople(1500, text)) : !isReason && detail(text),
   );
 }
 

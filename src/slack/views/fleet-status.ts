@@ -2,57 +2,40 @@ import type { ClusterStatus, Waiting } from "../../runs/control.ts";
 import { counted } from "../../runtime/words.ts";
 import { hasEnded } from "../../store/run-state.ts";
 import { type Content, content, context, inChunks, listOf, section } from "../blocks.ts";
-import { type Absent, code, joined, type Markup, md, name, present, upTo, when } from "../text.ts";
-import { type Links, runLine, runLink } from "./replies.ts";
+import { code, joined, type Markup, md, name, present, upTo, when } from "../text.ts";
+import { type Links, runLink } from "./replies.ts";
+import { sharedEntries } from "./shared-entries.ts";
+import { windowWords } from "./timing.ts";
 import { STATES } from "./words.ts";
 
 /** Slack takes five answers to a command. */
 const MOST_MESSAGES = 5;
 const SECTIONS_PER_MESSAGE = 3;
-const NAMES_PER_ENTRY = 15;
 
 type Seen = NonNullable<ClusterStatus["seen"]>;
 
 export const endOfLife = ({ date, passed }: NonNullable<Seen["endOfLife"]>): Markup =>
   passed ? md`⚠️ end of life since ${date}` : md`end of life on ${date}`;
 
-function windowWords({ open, opensAt, closesAt, freeze }: ClusterStatus["window"]): Markup | Absent {
-  if (open) return closesAt ? md`window open until ${when(closesAt)}` : undefined;
-  const next = opensAt ? md`next window ${when(opensAt)}` : md`no window in sight`;
-  return freeze ? md`🧊 frozen · ${next}` : next;
-}
-
 const isLive = ({ run }: ClusterStatus) => !!run && !hasEnded(run.state);
 
 /** All that is said of a cluster but its name. */
 function describe({ seen, window, run, unreachable }: ClusterStatus, links: Links): Markup {
   const details = present([
-    run && md`${STATES[run.state].icon} ${runLine(run, links)}`,
+    run &&
+      joined([
+        md`${STATES[run.state].icon} ${STATES[run.state].label}`,
+        runLink(run.id, links),
+        md`to ${name(run.to)}`,
+      ]),
     unreachable && md`⚠️ out of reach: ${upTo(120, unreachable)}`,
     seen?.notReady && md`⚠️ ${seen.notReady} of ${counted(seen.nodes, "node")} not ready`,
     seen?.endOfLife && endOfLife(seen.endOfLife),
     windowWords(window),
   ]);
   const version = seen ? name(seen.version) : md`version not yet known`;
-  const head = joined([version, seen?.newerPatch && md`${name(seen.newerPatch)} is out`]);
-  return joined([head, ...details.map((detail) => md`      ${detail}`)], "\n");
-}
-
-/** Clusters of which the same is said share an entry. */
-function entriesOf(fleet: readonly ClusterStatus[], links: Links) {
-  const entries: { names: string[]; words: Markup }[] = [];
-  const open = new Map<string, string[]>();
-  for (const status of fleet) {
-    const words = describe(status, links);
-    const names = open.get(words.text);
-    if (names && names.length < NAMES_PER_ENTRY) names.push(status.cluster);
-    else {
-      const entry = { names: [status.cluster], words };
-      open.set(words.text, entry.names);
-      entries.push(entry);
-    }
-  }
-  return entries.map(({ names, words }) => ({ names, line: md`*${joined(names.map(name), ", ")}* · ${words}` }));
+  const head = joined([version, seen?.newerPatch && md`newer patch: ${name(seen.newerPatch)}`]);
+  return joined([head, ...details], "\n");
 }
 
 const urgency = (status: ClusterStatus) =>
@@ -74,20 +57,23 @@ export function fleetReply(
 ): Content[] {
   const summary = md`${counted(fleet.length, "cluster")}, ${counted(fleet.filter(isLive).length, "run")} under way`;
   const told = fleet.map((each) => (fleet.length <= SMALL_FLEET || isLive(each) ? each : { ...each, run: undefined }));
-  const entries = entriesOf(
-    told.sort((a, b) => urgency(a) - urgency(b)),
-    links,
-  );
+  told.sort((a, b) => urgency(a) - urgency(b));
+  const entries = sharedEntries(told.map((each) => ({ cluster: each.cluster, lines: [describe(each, links)] })));
   const forReader = listOf(waiting, (each) => waitingLine(each, links), 2500);
-  const chunks = inChunks(entries.map(({ line }) => line)).slice(0, MOST_MESSAGES * SECTIONS_PER_MESSAGE - 1);
-  const left = entries.slice(chunks.flat().length).flatMap(({ names }) => names).length;
+  const chunks = inChunks(entries.map(({ heading, lines }) => md`${joined([heading, ...lines], "\n")}\n`)).slice(
+    0,
+    MOST_MESSAGES * SECTIONS_PER_MESSAGE - 1,
+  );
+  const left = entries.slice(chunks.flat().length).flatMap(({ clusters }) => clusters).length;
   const sections = [
-    section(md`*${summary}*`, forReader && md`*Waiting for you*`, forReader),
+    section(md`${summary}`, forReader && md`\n*Waiting for you*`, forReader),
     ...chunks.map((chunk) => section(...chunk)),
   ];
+  const looks = fleet.flatMap(({ seen }) => seen?.at ?? []);
   const closing = context(
     left > 0 && md`… and ${counted(left, "more cluster")}. ${code("upkeel status")} lists them all.`,
-    md`${code(`${slash} status <cluster>`)} asks a cluster for its versions and nodes.`,
+    looks.length > 0 && md`The oldest of these readings is from ${when(Math.min(...looks))}.`,
+    md`${code(`${slash} status <cluster>`)} asks a cluster now.`,
   );
   const count = Math.ceil(sections.length / SECTIONS_PER_MESSAGE);
   return Array.from({ length: count }, (_, page) => {

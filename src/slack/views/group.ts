@@ -2,21 +2,29 @@ import { bySeverity } from "../../checks/finding.ts";
 import type { GroupDetails, MemberView, TicketView } from "../../runs/ticket-view.ts";
 import { counted } from "../../runtime/words.ts";
 import { type Content, content, context, listOf, section } from "../blocks.ts";
-import { code, joined, type Markup, md, name, sizeOf, upTo } from "../text.ts";
+import { type Absent, code, joined, type Markup, md, name, sizeOf, upTo } from "../text.ts";
 import { findingLine, pagesOf } from "./findings.ts";
 import { scopeLine } from "./outline.ts";
 import { procedureLines } from "./procedure.ts";
+import { sharedEntries } from "./shared-entries.ts";
 import type { Face } from "./ticket-face.ts";
-import { timingLines } from "./timing.ts";
+import { timingLines, windowWords } from "./timing.ts";
 import { STATES, some, versions } from "./words.ts";
 
 const MEMBERS_SIZE = 2700;
 const RISKS_SIZE = 1800;
 
-function memberLine({ cluster, outline, run, note }: MemberView): Markup {
+function standingOf({ outline, run, note }: MemberView): Markup | Absent {
+  if (run) return run.state !== "succeeded" && md`${STATES[run.state].label} · run ${run.id}`;
+  if (!outline) return undefined;
+  return note ? upTo(200, note) : !outline.window.open && windowWords(outline.window);
+}
+
+function memberLine(member: MemberView): Markup {
+  const { cluster, outline, run } = member;
   const change = outline ? versions(outline) : md`has the newest patch`;
   const icon = run ? STATES[run.state].icon : outline ? "▫️" : "✅";
-  const standing = run ? md`${STATES[run.state].label} · run ${run.id}` : outline && note && upTo(200, note);
+  const standing = standingOf(member);
   return joined([md`${icon} *${name(cluster)}* ${change}`, standing && md`      ↳ ${standing}`], "\n");
 }
 
@@ -52,15 +60,15 @@ function riskLines(members: readonly MemberView[]): Markup[] {
   return [...clustersBy].map(([summary, clusters]) => md`⚠️ ${some(clusters, 3, name)}: ${upTo(400, summary)}`);
 }
 
-function planLines({ cluster, ring, outline }: MemberView): Markup[] {
-  if (!outline) return [];
-  const head = md`\n*${name(cluster)}* ${versions(outline)} · ring ${ring + 1}`;
-  const findings = bySeverity(outline.findings).map((each) => findingLine({ ...each, fix: "" }));
-  return [
-    joined([head, scopeLine(outline), ...timingLines(outline, ring > 0)], "\n"),
-    ...procedureLines(outline),
-    ...findings,
-  ];
+/** Clusters with the same plan share an entry. */
+function planLines(members: readonly MemberView[]): Markup[] {
+  const plans = members.flatMap(({ cluster, ring, outline }) => {
+    if (!outline) return [];
+    const facts = [md`${versions(outline)} · ring ${ring + 1}`, scopeLine(outline), ...timingLines(outline, ring > 0)];
+    const findings = bySeverity(outline.findings).map((each) => findingLine({ ...each, fix: "" }));
+    return [{ cluster, lines: [joined(facts, "\n"), ...procedureLines(outline), ...findings] }];
+  });
+  return sharedEntries(plans).flatMap(({ heading, lines }) => [md`\n${heading}`, ...lines]);
 }
 
 export function groupFace({ group, members, approval }: TicketView & GroupDetails): Face {
@@ -71,13 +79,15 @@ export function groupFace({ group, members, approval }: TicketView & GroupDetail
     facts: [],
     blocks: [
       section(ringLines(members)),
+      approval &&
+        section(
+          md`Each cluster's plan is in the thread. They run ring by ring, in their own windows, and the first failure halts the rest.`,
+        ),
       approval && (risks ? section(md`*At risk*`, risks) : section(md`*At risk:* the checks found nothing`)),
     ],
-    footnote:
-      approval &&
-      md`Each cluster's plan is in the thread. They run ring by ring, in their own windows, and the first failure halts the rest.`,
+    footnote: undefined,
     // Once the question is answered, these stay in Slack as they are: a record of what was shown.
-    pages: approval ? pagesOf(members.flatMap(planLines), "Each cluster's plan") : [],
+    pages: approval ? pagesOf(planLines(members), "Each cluster's plan") : [],
   };
 }
 

@@ -17,19 +17,20 @@ export function scopeLine({ controlPlanes, workers, rules, hops }: Outline): Mar
   return md`*Nodes:* ${counted(controlPlanes.length, "control plane")}, ${counted(workers.length, "worker")}${pace}${by}`;
 }
 
-/** The messages that answer `plan`, or a request that a blocker stopped. */
-export function planReply(preview: Preview, closing: Markup): Content[] {
+/** The messages that answer `plan`, or a request that a blocker stopped. That one opens with its `verdict`. */
+export function planReply(preview: Preview, verdict: Markup, isBlocked = false): Content[] {
   const title = md`Plan for ${name(preview.cluster)}: ${versions(preview)}`;
   const phases = preview.phases.map(
     ({ title, total }, index) => md`${index + 1}. ${upTo(100, title)} · ${counted(total, "step")}`,
   );
   const first = content(
     title,
-    section(md`*${title}*`, scopeLine(preview), ...timingLines(preview)),
+    isBlocked && section(verdict),
+    section(md`*${title}*`, scopeLine(preview), ...(isBlocked ? [] : timingLines(preview))),
     section(listOf(phases, (line) => line, 1500)),
     planProcedure(preview),
     planRisks(preview),
-    context(joined([name(preview.distribution), closing])),
+    context(joined([name(preview.distribution), !isBlocked && verdict])),
   );
   const rest = restOfPlan(preview);
   if (rest.length <= MOST_FURTHER_MESSAGES) return [first, ...rest];

@@ -1,20 +1,29 @@
 import type { FreezeView } from "../../runs/ticket-view.ts";
-import type { Outline, RunView, Timing } from "../../runs/view.ts";
+import type { Outline, RunView, Timing, WindowView } from "../../runs/view.ts";
 import { formatDuration, HOUR } from "../../runtime/clock.ts";
 import type { WindowState } from "../../windows/weekly.ts";
 import { type Absent, type Markup, md, upTo, when } from "../text.ts";
 import { who } from "./words.ts";
 
+const NO_BREAK = "\u00a0";
+
 /** A short span is given by its length, since its end may fall on another day for some readers. */
 export const spanText = (start: number, end: number): Markup =>
   end - start <= 24 * HOUR
-    ? md`${when(start, "weekday")}, for ${formatDuration(end - start)}`
+    ? md`${when(start, "weekday")}, ${`for ${formatDuration(end - start)}`.replaceAll(" ", NO_BREAK)}`
     : md`${when(start)} to ${when(end)}`;
 
 export function windowText({ open, opensAt, closesAt }: WindowState): Markup {
   if (open) return closesAt ? md`the window is open until ${when(closesAt)}` : md`any time`;
   if (!opensAt) return md`no window is in sight`;
   return md`the next window is ${closesAt ? spanText(opensAt, closesAt) : md`from ${when(opensAt)}`}`;
+}
+
+/** For a list of clusters. Nothing for one that is always open. */
+export function windowWords({ open, opensAt, closesAt, freeze }: WindowView): Markup | Absent {
+  if (open) return closesAt ? md`window open until ${when(closesAt)}` : undefined;
+  const next = opensAt ? md`next window ${when(opensAt)}` : md`no window in sight`;
+  return freeze ? md`🧊 frozen · ${next}` : next;
 }
 
 const origin = ({ by }: FreezeView) => (by ? md`by ${who(by)}` : md`in upkeel.yaml`);
@@ -24,7 +33,7 @@ export const freezeLine = ({ end, reason }: FreezeView): Markup =>
   md`🧊 *Frozen* until ${when(end)}: ${upTo(200, reason)}`;
 
 export const freezeEntry = (freeze: FreezeView): Markup =>
-  md`🧊 *${upTo(200, freeze.reason)}*\n      ↳ ${spanText(freeze.start, freeze.end)} · set ${origin(freeze)}`;
+  md`🧊 *${upTo(200, freeze.reason)}*, set ${origin(freeze)}\n${spanText(freeze.start, freeze.end)}`;
 
 function fitLine({ startsAt, closesAt, fits }: Timing): Markup | Absent {
   if (!closesAt || !startsAt) return undefined;
@@ -54,12 +63,13 @@ export function timingLinesUnderWay(
   { state, window, estimateMs, timing }: RunView,
   began: boolean,
 ): (Markup | Absent)[] {
+  if (state === "failed") return [];
   const isAhead = state === "staging" || state === "waiting";
   const start = timing && isAhead && startText(timing, state === "staging" ? "once it is staged" : "now");
   return [
     window.freeze && freezeLine(window.freeze),
     start && md`*${began ? "Goes on" : "Starts"}:* ${start}`,
     estimateMs && md`*${began ? "Left" : "Takes"}:* about ${formatDuration(estimateMs)}`,
-    timing && state !== "failed" && fitLine(timing),
+    timing && fitLine(timing),
   ];
 }
