@@ -7,6 +7,7 @@ import { type HelmChart, listHelmCharts } from "../../kube/helm-charts.ts";
 import { hopsTo, minorsBetween, roundsOf } from "../../planning/hops.ts";
 import { stepsOf } from "../../planning/plan.ts";
 import type { Execution } from "../../planning/progress.ts";
+import { MINUTE } from "../../runtime/clock.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
 import type { Occasion } from "../driver.ts";
 import { refuseDowngrade } from "../releases.ts";
@@ -58,8 +59,22 @@ function plannedNode(config: ClusterConfig, facts: RancherFacts, node: NodeFacts
   };
 }
 
-/** As Rancher does it: etcd alone, then etcd with an API server, then API servers alone, then agents. */
-const rank = ({ etcd, apiServer }: PlannedNode): number => (etcd ? Number(apiServer) : apiServer ? 2 : 3);
+/** As Rancher does it: etcd alone, then etcd with an API server, then API servers alone, then agents, an arm64 one first. */
+function rank({ etcd, apiServer, arch }: PlannedNode): number {
+  if (etcd) return Number(apiServer);
+  return apiServer ? 2 : 3 + Number(arch !== "arm64");
+}
+
+/**
+ * Pods that start and only then crash pass a node's gates, as in https://github.com/rancher/rke2/issues/6235. So on what
+ * upstream tests least, arm64 and release candidates, the canary is watched even if the config does not ask for that.
+ */
+function watchful(basis: Basis): Basis {
+  const { policy, nodes, to } = basis;
+  const doubtful = to !== asReported(to) || nodes.some(({ arch }) => arch === "arm64");
+  const soak = policy.canary.soak ?? (doubtful ? 2 * MINUTE : undefined);
+  return { ...basis, policy: { ...policy, canary: { ...policy.canary, soak } } };
+}
 
 function datastoreOf(facts: RancherFacts, servers: readonly PlannedNode[]): Basis["datastore"] {
   if (servers.some(({ etcd }) => etcd)) return "etcd";
@@ -130,7 +145,7 @@ export async function basisFor(
     charts: facts.charts.map(({ name, job }) => ({ name, broken: !job?.complete })),
     releases: [],
   };
-  return { ...outline, releases: await pinReleases(catalogue, outline) };
+  return watchful({ ...outline, releases: await pinReleases(catalogue, outline) });
 }
 
 export const hasChanged = ({ plan, progress }: Execution): boolean =>
@@ -157,5 +172,5 @@ export async function revisedBasis(
     return now ? { ...node, ...plannedNode(config, facts, now) } : node;
   });
   const basis = { ...revised, nodes, members: nodes.filter(({ etcd }) => etcd).length };
-  return { ...basis, releases: await pinReleases(catalogue, basis) };
+  return watchful({ ...basis, releases: await pinReleases(catalogue, basis) });
 }
