@@ -1,11 +1,12 @@
 import type { Journal } from "../engine/journal.ts";
-import type { Plan } from "../planning/plan.ts";
+import type { Plan, Stage } from "../planning/plan.ts";
 import { UpkeelError } from "../runtime/errors.ts";
+import { inTurns } from "../runtime/turns.ts";
 import type { Queryable } from "../store/database.ts";
 import { giveBackLease, type Lease, leaseLost, renewLease } from "../store/leases.ts";
 import { WORKED_ON } from "../store/run-state.ts";
 import { markChanged, type Run } from "../store/runs.ts";
-import { saveStep } from "../store/steps.ts";
+import { type Entry, saveSteps } from "../store/steps.ts";
 import { announce, applyMove } from "./apply.ts";
 import type { Context } from "./context.ts";
 import { type Move, to } from "./life.ts";
@@ -54,18 +55,27 @@ export class Holding {
         lanes.flatMap((lane) => lane.steps.map(({ id, kind }) => [id, { id, kind, phase }] as const)),
       ),
     );
+    // Every write locks the run's row, so lanes that wrote one by one would queue for it. They share a commit instead.
+    const unsaved = new Map<string, Entry & Pick<Stage, "phase">>();
+    const save = inTurns(async () => {
+      const entries = [...unsaved.values()];
+      unsaved.clear();
+      const changes = serial === 0 && entries.some(({ phase }) => phase !== "stage");
+      const run = await this.#write(async (run, tx) => {
+        await saveSteps(tx, { runId: run.id, serial }, entries);
+        if (changes && !run.changedCluster) await markChanged(tx, run);
+        return run;
+      });
+      this.context.changed(run.id);
+      await this.#heed(run);
+    });
     return {
-      confirmLease: async () => void (await this.renew()),
+      confirmLease: inTurns(async () => void (await this.renew())),
       record: async (stepId, record) => {
         const step = steps.get(stepId);
         if (!step) throw new UpkeelError("unknown-step", `The plan has no step ${stepId}.`);
-        const run = await this.#write(async (run, tx) => {
-          await saveStep(tx, { runId: run.id, serial }, step, record);
-          if (serial === 0 && step.phase !== "stage" && !run.changedCluster) await markChanged(tx, run);
-          return run;
-        });
-        this.context.changed(run.id);
-        await this.#heed(run);
+        unsaved.set(stepId, { ...step, record });
+        await save();
       },
     };
   }

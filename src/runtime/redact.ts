@@ -123,7 +123,11 @@ function redactJsonLine(line: string): string {
   }
 }
 
+/** Most keys are one. Every pattern above needs more than a few letters, so they need not be tried on it. */
+const WORD = /^[A-Za-z]{0,19}$/;
+
 function redactText(text: string): string {
+  if (WORD.test(text)) return text;
   const withoutData = /\bkind: Secret\b/.test(text) ? text.replace(SECRET_DATA, `$1$2: ${MASK}`) : text;
   const masked = SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${MASK}`), withoutData)
     .replace(BLOCK, `$1${MASK}`)

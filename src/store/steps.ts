@@ -26,21 +26,41 @@ function recordJson(stepId: string, record: StepRecord): string {
   return safeJson({ ...record, note: isLong ? `${note.slice(0, MOST_NOTE_CHARACTERS - 1)}…` : note });
 }
 
-/** The caller has renewed its lease in this transaction. */
-export async function saveStep(
+export interface Entry extends Pick<Step, "id" | "kind"> {
+  record: StepRecord;
+}
+
+const tookMs = ({ state, startedAt, finishedAt }: StepRecord): number | null =>
+  state === "done" && finishedAt !== undefined ? finishedAt - startedAt : null;
+
+/** At most one entry for each step. The caller has renewed its lease in this transaction. */
+export async function saveSteps(
   tx: Queryable,
   { runId, serial }: { runId: number; serial: number },
-  step: Pick<Step, "id" | "kind">,
-  record: StepRecord,
+  entries: readonly Entry[],
 ): Promise<void> {
-  const took = record.state === "done" && record.finishedAt !== undefined ? record.finishedAt - record.startedAt : null;
   await tx.query(
     `WITH changed AS (UPDATE runs SET revision = revision + 1 WHERE id = $1)
-     INSERT INTO steps (run_id, serial, step_id, kind, record, took_ms) VALUES ($1, $2, $3, $4, $5, $6)
+     INSERT INTO steps (run_id, serial, step_id, kind, record, took_ms)
+     SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::json[], $6::float8[])
      ON CONFLICT (run_id, serial, step_id) DO UPDATE SET record = excluded.record, took_ms = excluded.took_ms`,
-    [runId, serial, step.id, step.kind, recordJson(step.id, record), took],
+    [
+      runId,
+      serial,
+      entries.map(({ id }) => id),
+      entries.map(({ kind }) => kind),
+      entries.map(({ id, record }) => recordJson(id, record)),
+      entries.map(({ record }) => tookMs(record)),
+    ],
   );
 }
+
+export const saveStep = (
+  tx: Queryable,
+  leg: { runId: number; serial: number },
+  { id, kind }: Pick<Step, "id" | "kind">,
+  record: StepRecord,
+): Promise<void> => saveSteps(tx, leg, [{ id, kind, record }]);
 
 export async function progressOf(db: Queryable, runId: number, serial: number): Promise<Progress> {
   const { rows } = await db.query("SELECT step_id AS id, record FROM steps WHERE run_id = $1 AND serial = $2", [
