@@ -47,7 +47,7 @@ export const openCapi: OpenDriver = (config, access) => {
     async propose(wanted) {
       const sight = await see();
       const { resolve } = releasesFor(access, sight.managed.controlPlane);
-      const arch = sight.facts.nodes[0]?.arch ?? "amd64";
+      const arch = sight.facts.nodes.find((node) => node.arch)?.arch ?? "amd64";
       return proposal(sight, await basisFor(sight, wanted, (one) => resolve(one, arch)));
     },
 

@@ -14,14 +14,10 @@ import { head, resourceOf } from "./objects.ts";
 type Families = CapiConfig["images"];
 
 /** `1.29.4`, `1-29-4` or `1_29_4`, with RKE2's revision if that follows. Not a part of an address or a longer number. */
-const mentionOf = (version: string): RegExp =>
-  new RegExp(
-    `(?<!\\d\\.?)${upstreamOf(version)
-      .slice(1)
-      .replace(".", "([._-])")
-      .replace(/\.(?=\d+$)/, "\\1")}(?!\\.?\\d)(?:([+_-]|%2B)rke2r\\d+)?`,
-    "g",
-  );
+function mentionOf(version: string): RegExp {
+  const [, minor, patch] = upstreamOf(version).split(".").map(Number);
+  return new RegExp(`(?<!\\d\\.?)1([._-])${minor}(?:\\1)${patch}(?!\\.?\\d)(?:([+_-]|%2B)rke2r\\d+)?`, "g");
+}
 
 export const mentions = (text: string, version: string): boolean => mentionOf(version).test(text);
 
