@@ -7,6 +7,7 @@ import { find, list, metadata } from "../kube/calls.ts";
 import { serverVersion } from "../kube/system.ts";
 import { UpkeelError } from "../runtime/errors.ts";
 import { sh } from "../runtime/shell.ts";
+import { openCapi } from "./capi/driver.ts";
 import type { OpenDriver } from "./driver.ts";
 import { openKubeadm } from "./kubeadm/driver.ts";
 import { openRancher } from "./rancher/driver.ts";
@@ -18,6 +19,7 @@ const DRIVERS = new Map<string, OpenDriver>([
   ["sealos", openSealos],
   ["rke2", openRancher("rke2")],
   ["k3s", openRancher("k3s")],
+  ["capi", openCapi],
 ]);
 
 export function driverFor(cluster: string, distribution: string): OpenDriver {

@@ -87,7 +87,7 @@ describe("an endpoint that is a machine's address", () => {
       const rig = capiRig({ kind: RKE2, apiVersion, nodes: nodesOf(1, 1), config: QUICK });
       rig.breakBoot('failed to get CA certs: Get "https://127.0.0.1:6444/cacerts": connection reset by peer');
       const failure = await (await rig.begin()).fail();
-      expect([failure.target, failure.cause.kind]).toEqual(["prod-md-0 #1", "control-plane-endpoint-unreachable"]);
+      expect([failure.target, failure.cause.kind]).toEqual(["prod-md-0", "control-plane-endpoint-unreachable"]);
     },
   );
 });

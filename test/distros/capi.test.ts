@@ -60,13 +60,8 @@ test.each([false, true])("a minor at a time, each control plane wholly first (Cl
     expect(kubelets(false).at(-1) <= kubelets(true)[0]).toBe(true);
   }
   const machines = stepsOf(run.history[0].plan).filter(({ kind }) => kind === "capi-machine");
-  const workers = topology ? ["prod-b #1", "prod-a #1"] : ["prod-a #1", "prod-b #1"];
-  expect(machines.slice(0, 5).map(({ target }) => target)).toEqual([
-    "prod-cp #1",
-    "prod-cp #2",
-    "prod-cp #3",
-    ...workers,
-  ]);
+  const workers = topology ? ["prod-b", "prod-a"] : ["prod-a", "prod-b"];
+  expect(machines.slice(0, 5).map(({ target }) => target)).toEqual(["prod-cp", "prod-cp", "prod-cp", ...workers]);
   expect(new Set(run.notes().filter((note) => note.includes(" is Ready on "))).size).toBe(10);
 });
 
@@ -113,7 +108,7 @@ describe("images", () => {
     const rig = capiRig({ image: "ami-0a", catalogue });
     expect((await rig.findings())["image-not-per-version"]).toMatchObject({ severity: "blocker" });
     const failure = await (await rig.begin()).fail();
-    expect(failure).toMatchObject({ target: "prod-cp #1", message: expect.stringContaining(`its kubelet is ${OLD}`) });
+    expect(failure).toMatchObject({ target: "prod-cp", message: expect.stringContaining(`its kubelet is ${OLD}`) });
     expect(await capiRig({ kind: RKE2, image: "ami-0a" }).findings()).not.toHaveProperty("image-not-per-version");
   });
 
@@ -125,7 +120,7 @@ describe("images", () => {
       if (verb === "patch" && object.metadata.name === "prod-a")
         rig.capi.faults.boot = { controlPlane: false, version: NEW, says: "no" };
     };
-    expect((await run.fail()).target).toBe("prod-a #1");
+    expect((await run.fail()).target).toBe("prod-a");
     expect((await run.rollBack("revert")).summary).toContain(
       "prod-b cannot go back: its earlier SimulatedMachineTemplate",
     );
@@ -186,6 +181,14 @@ describe("a run", () => {
     rig.capi.patch("machinedeployments", "prod-b", { spec: { replicas: 3 } });
     await run.finish("resume");
     expect(rig.workers()).toEqual([NEW]);
+  });
+
+  test("a machine that does not come up costs one deadline, however many wait behind it", async () => {
+    const rig = capiRig({ config: QUICK });
+    rig.breakBoot("quota exceeded", true);
+    const run = await rig.begin();
+    expect((await run.fail()).title).toBe("replace machine 1 of 3");
+    expect(run.notes().filter((note) => note.startsWith("Gave up"))).toHaveLength(1);
   });
 
   test("a write that races another is made again on top of it", async () => {

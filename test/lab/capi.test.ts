@@ -31,12 +31,15 @@ vi.setConfig({ maxConcurrency: CASES.length });
 
 const managements = new Map();
 const clusters = new Map();
-const endings = [];
-let servers;
-let slack;
+const endings = [() => slack.close()];
+
+const slack = await startSlackStandIn({
+  users: [REQUESTER, SECOND_APPROVER, ...CASES.map(({ approver }) => approver)].map((id) => ({ id, name: id })),
+  channels: CASES.map(({ channel, name }) => ({ id: channel, name })),
+});
 
 beforeAll(async () => {
-  servers = await startServers();
+  const servers = await startServers();
   endings.unshift(() => servers.stop());
   const manage = async (apiVersion) => {
     const management = await startManagement(servers, apiVersion);
@@ -68,14 +71,6 @@ beforeAll(async () => {
   const config = join(servers.directory, "upkeel.yaml");
   await put(config, stringify({ slack: { channel: CASES[0].channel }, clusters: sections }));
 
-  slack = await startSlackStandIn({
-    users: [REQUESTER, SECOND_APPROVER, ...CASES.map(({ approver }) => approver)].map((id) => ({
-      id,
-      name: id.toLowerCase(),
-    })),
-    channels: CASES.map(({ channel, name }) => ({ id: channel, name })),
-  });
-  endings.unshift(() => slack.close());
   const bot = spawnBot(config, { ...slackEnv(slack), DATABASE_URL: postgres.url });
   endings.unshift(() => bot.stop());
   await until("the bot", async () => slack.connections() || Promise.reject(new Error("it has not connected")));

@@ -59,24 +59,21 @@ export const changing = (params: Params, title: string, syncedBy: string | undef
     ? [task("capi-diff", "commit this to Git", params), task("capi-change", `wait for ${syncedBy} to ${title}`, params)]
     : [task("capi-change", title, params)];
 
-/** The controller picks which machine goes next, so a lane is the n-th machine and not a named one. */
+/** The controller picks which machine goes next, so a step is the n-th machine and not a named one. */
 export function rollout(
   heading: Heading,
   { name, replicas }: Pick<PlannedGroup, "name" | "replicas">,
   { start, params, replaces }: { start: Task[]; params: Params; replaces: string[] },
 ): Stage[] {
-  const machines = Array.from({ length: replicas }, (_, index): [string, Task[]] => [
-    `${name} #${index + 1}`,
-    committed(task("capi-machine", "replace a machine", { ...params, count: index + 1 })),
-  ]);
+  const machines = Array.from({ length: replicas }, (_, index) => index + 1).map((count) =>
+    task("capi-machine", `replace machine ${count} of ${replicas}`, { ...params, count }, String(count)),
+  );
   const gates = committed(
+    ...machines,
     { ...task("capi-rollout", "wait for the rollout to end", params), replaces },
     task("capi-workloads", "wait for the moved pods"),
   );
-  return [
-    ...stage({ ...heading, id: `${heading.id}-start`, limit: 1 }, [[name, start]]),
-    ...stage({ ...heading, limit: 1 }, [...machines, [name, gates]]),
-  ];
+  return stage({ ...heading, limit: 1 }, [[name, [...start, ...gates]]]);
 }
 
 export const onCluster = ({ cluster }: Basis, heading: Heading, tasks: Task[]): Stage[] =>
