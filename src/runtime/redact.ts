@@ -84,12 +84,18 @@ export function redact(text: string): string {
 }
 
 /** A copy of plain JSON data with its secrets replaced by strings. */
-export function redactDeep(value: unknown): unknown {
-  if (typeof value === "string") return redact(value);
+export const redactDeep = (value: unknown): unknown => redactData(value, new Map());
+
+/** `known` has the strings met so far, and what became of them. A large plan repeats a few of them for every node. */
+function redactData(value: unknown, known: Map<string, string>): unknown {
+  if (typeof value === "string") {
+    if (!known.has(value)) known.set(value, redact(value));
+    return known.get(value);
+  }
   if (Array.isArray(value)) {
     return value.map((item, index) => {
       const before = value[index - 1];
-      return typeof before === "string" && SECRET_FLAG.test(before) ? conceal(before, item) : redactDeep(item);
+      return typeof before === "string" && SECRET_FLAG.test(before) ? conceal(before, item) : redactData(item, known);
     });
   }
   if (typeof value !== "object" || value === null) return value;
@@ -99,7 +105,7 @@ export function redactDeep(value: unknown): unknown {
     Object.entries(value).map(([key, item]) => {
       if (isSecret && (key === "data" || key === "stringData")) return [key, MASK];
       const name = key === "value" ? variable : key;
-      return [redactText(key), SECRET_NAME.test(name) ? conceal(name, item) : redactDeep(item)];
+      return [redactText(key), SECRET_NAME.test(name) ? conceal(name, item) : redactData(item, known)];
     }),
   );
 }
