@@ -33,8 +33,10 @@ export function versionIn(text: string): string | undefined {
 /** The Kubernetes release that a distribution's version is built from. */
 export const upstreamOf = (version: string): string => version.replace(/[-+].*/, "");
 
-/** A release candidate's kubelet and API server report the version without its `-rcN`. */
-export const asReported = (version: string): string => version.replace(/-rc\d+/, "");
+/** An RKE2 release candidate's kubelet and API server report the version without its `-rcN`. Those of k3s keep it. */
+export const asReported = (version: string): string => version.replace(/-rc\d+(?=\+rke2)/, "");
+
+export const isCandidate = (version: string): boolean => /-rc\d/.test(version);
 
 /** The version in an image's tag. A registry's address or a digest is not taken for one. */
 export const imageVersion = (image: string): string | undefined =>
