@@ -44,6 +44,6 @@ test("no secret is printed, wherever it is written", () => {
   expect(merged([yaml, JSON.stringify(config)], ["--token", SECRET, `--agent-token=${SECRET}`])).toEqual({
     cni: "canal",
     "datastore-endpoint": "set",
-    server: "set",
+    server: "192.0.2.1",
   });
 });

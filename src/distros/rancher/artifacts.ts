@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { minorOf } from "../../facts/version.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
-import { type Basis, type PlannedNode, type Release, swapsOf } from "./basis.ts";
+import { type Basis, type PlannedNode, type Release, stagedOf, swapsOf } from "./basis.ts";
 import { FLAVOURS } from "./flavour.ts";
 import type { Catalogue } from "./releases.ts";
 
@@ -12,25 +12,28 @@ type Outline = Pick<Basis, "flavour" | "rounds" | "nodes" | "charts" | "releases
 const ON_EVERY_NODE = /\/(rke2-runtime|hardened-kubernetes|(mirrored-)?pause):/;
 const ON_SERVERS = /\/(hardened-etcd|rke2-cloud-provider):/;
 
-/** The archives that the node has now, in the same format where the release has it. A renamed one stands for the bundle. */
+/** The archives that the node has now, in a format that it can unpack. A renamed one stands for the bundle. */
 function archivesFor({ charts }: Outline, node: PlannedNode, version: string, offered: readonly string[]): string[] {
-  const { flavour, arch, archives } = node;
+  const { flavour, arch, archives, zstd } = node;
   const inAnyFormat = (name: string): string | undefined => {
     const stem = name.replace(/\.(tar(\.\w+)?|tgz|tzst)$/, "");
-    return [name, `${stem}.tar.zst`, `${stem}.tar.gz`, `${stem}.tar`].find((one) => offered.includes(one));
+    const formats = [name, `${stem}.tar.zst`, `${stem}.tar.gz`, `${stem}.tar`];
+    return formats.find((one) => offered.includes(one) && (zstd || !one.endsWith(".zst")));
   };
   const bundle = FLAVOURS[flavour].bundle(arch);
   // From 1.36 the core archive has Traefik in the place of ingress-nginx.
   const nginx = archives.length && minorOf(version) >= 36 && charts.some(({ name }) => name === "rke2-ingress-nginx");
   return [
-    ...archives.map((name) => inAnyFormat(name) ?? inAnyFormat(bundle) ?? `${bundle}.tar.zst`),
+    ...archives.map((name) => inAnyFormat(name) ?? inAnyFormat(bundle) ?? `${bundle}.tar.gz`),
     ...(nginx ? [inAnyFormat(`rke2-images-ingress-nginx.linux-${arch}`) ?? []].flat() : []),
   ];
 }
 
 const namesFor = (basis: Outline, node: PlannedNode, version: string, offered: readonly string[]): string[] => [
   ...new Set([
-    ...(node.install === "file" ? [FLAVOURS[node.flavour].program(node.arch)] : []),
+    ...(node.install === "file" && swapsOf(basis, node).includes(version)
+      ? [FLAVOURS[node.flavour].program(node.arch)]
+      : []),
     ...archivesFor(basis, node, version, offered),
   ]),
 ];
@@ -72,19 +75,22 @@ async function imagesIn(catalogue: Catalogue, node: PlannedNode, version: string
 async function pin(catalogue: Catalogue, basis: Outline, version: string, node: PlannedNode): Promise<Release> {
   const { arch } = node;
   const pinned = releaseFor(basis, node, version);
-  const takers = basis.nodes.filter((one) => one.arch === arch && swapsOf(basis, one).includes(version));
+  const takers = basis.nodes.filter((one) => one.arch === arch && stagedOf(basis, one).includes(version));
   const wantedOf = (sums: Map<string, string>): string[] => [
     ...new Set(takers.flatMap((one) => namesFor(basis, one, version, [...sums.keys()]))),
   ];
   const known = new Map(pinned?.files.map(({ name, sha256 }) => [name, sha256]));
   if (pinned && wantedOf(known).every((name) => known.has(name))) return pinned;
 
-  const sums = new Map([...((await catalogue.checksums(version, arch)) ?? []), ...known]);
+  // The checksums name every format, and a directory may hold only some.
+  const [published = [], held] = await Promise.all([catalogue.checksums(version, arch), catalogue.list(version)]);
+  const sums = new Map([...[...published].filter(([name]) => held?.includes(name) ?? true), ...known]);
   const files = wantedOf(sums).map((name) => {
     const sha256 = sums.get(name);
     if (sha256) return { name, sha256 };
-    throw new UpkeelError("unknown-release", `This cluster's \`releases\` has no checksum for ${version}/${name}.`, {
-      fix: `It belongs in sha256sum-${arch}.txt, as upstream publishes that.`,
+    const otherwise = name.includes("images") ? " The .tar.zst serves where the nodes have `zstd`." : "";
+    throw new UpkeelError("unknown-release", `This cluster's \`releases\` lacks ${version}/${name}, or its checksum.`, {
+      fix: `Add it, with upstream's sha256sum-${arch}.txt.${otherwise}`,
     });
   });
   return { version, arch, files, images: pinned?.images ?? (await imagesIn(catalogue, node, version, sums)) };
@@ -94,7 +100,7 @@ async function pin(catalogue: Catalogue, basis: Outline, version: string, node: 
 export function pinReleases(catalogue: Catalogue, basis: Outline): Promise<Release[]> {
   const wanted = new Map(
     basis.nodes.flatMap((node) =>
-      swapsOf(basis, node).map((version) => [`${version} ${node.arch}`, { version, node }]),
+      stagedOf(basis, node).map((version) => [`${version} ${node.arch}`, { version, node }]),
     ),
   );
   return Promise.all([...wanted.values()].map(({ version, node }) => pin(catalogue, basis, version, node)));

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MINUTE } from "../../runtime/clock.ts";
 import { basisReader, needs, rolloutNode, rolloutSchema } from "../rollout/basis.ts";
 import { flavourSchema } from "./flavour.ts";
 
@@ -7,6 +8,8 @@ const plannedNode = rolloutNode.extend({
   /** A server has either role or both, and an agent neither. */
   etcd: z.boolean(),
   apiServer: z.boolean(),
+  /** Where other nodes reach it, which need not be where upkeel does. */
+  internalAddress: z.string(),
   unit: z.string(),
   binary: z.string(),
   dataDir: z.string(),
@@ -14,7 +17,9 @@ const plannedNode = rolloutNode.extend({
   install: z.enum(["file", "rpm"]),
   /** The release's image archives that it has in agent/images. With any, it is air-gapped and pulls nothing. */
   archives: z.array(z.string()),
-  /** Its `system-default-registry`. */
+  /** Whether it can unpack a .zst archive outside a start of its service. */
+  zstd: z.boolean(),
+  /** Its `system-default-registry`, which an agent takes from the servers. */
   registry: z.string().optional(),
 });
 
@@ -57,6 +62,21 @@ export const swapsIn = ({ hops, kubelets }: Basis["rounds"][number], node: Plann
 
 export const swapsOf = ({ rounds }: Pick<Basis, "rounds">, node: PlannedNode): string[] =>
   rounds.flatMap((round) => swapsIn(round, node));
+
+/** The first server of a hop rolls the charts out to every node, so an air-gapped agent needs each hop's images too. */
+export const stagedIn = (round: Basis["rounds"][number], node: PlannedNode): string[] => [
+  ...new Set([...round.hops.filter((hop) => node.archives.length && needs(node, hop)), ...swapsIn(round, node)]),
+];
+
+export const stagedOf = ({ rounds }: Pick<Basis, "rounds">, node: PlannedNode): string[] =>
+  rounds.flatMap((round) => stagedIn(round, node));
+
+/**
+ * Pods that start and only then crash pass a gate, as in https://github.com/rancher/rke2/issues/6235. So on what upstream
+ * tests least, arm64 and release candidates, the charts and the canary are watched for this long, unasked.
+ */
+export const watchOf = ({ nodes, to }: Basis): number | undefined =>
+  to.includes("-rc") || nodes.some(({ arch }) => arch === "arm64") ? 2 * MINUTE : undefined;
 
 /** The version that a node has as a round begins. */
 export const versionBefore = ({ rounds }: Basis, node: PlannedNode, round: number): string =>

@@ -1,5 +1,6 @@
 import { type Task, task } from "../../planning/build.ts";
 import type { Params } from "../../planning/plan.ts";
+import { SECOND } from "../../runtime/clock.ts";
 import type { NodeChange } from "../rollout/nodes.ts";
 import { nodeGate } from "../rollout/stages.ts";
 import type { PlannedNode } from "./basis.ts";
@@ -12,7 +13,8 @@ export const quorumGate = (params: Params = {}): Task =>
 export const noteCharts = (): Task => task("note-charts", "note the bundled charts");
 
 /** `server` is the last one to have been changed, whose manifests the cluster then has. */
-export const chartGate = (server: string): Task => task("gate-charts", "wait for the bundled charts", { server });
+export const chartGate = (server: string, holdMs = 2 * SECOND): Task =>
+  task("gate-charts", "wait for the bundled charts", { server, holdMs });
 
 /** What sees a node through a start of its service. */
 export const gatesOf = ({ controlPlane }: PlannedNode, version: string): Task[] => [

@@ -4,7 +4,17 @@ import { controlPlanesOf, needs, workersOf } from "../rollout/basis.ts";
 import { controlPlaneStage, workerStages } from "../rollout/nodes.ts";
 import { closing, lockStage, opening, planOf } from "../rollout/stages.ts";
 import { imagesFor } from "./artifacts.ts";
-import { type Basis, hopsOf, keepersOf, type PlannedNode, swapsIn, swapsOf, versionBefore } from "./basis.ts";
+import {
+  type Basis,
+  hopsOf,
+  keepersOf,
+  type PlannedNode,
+  stagedIn,
+  stagedOf,
+  swapsOf,
+  versionBefore,
+  watchOf,
+} from "./basis.ts";
 import { ETCD_NEEDED, hasEtcd36 } from "./etcd-path.ts";
 import { changeOf, chartGate, noteCharts, quorumGate } from "./plan-parts.ts";
 
@@ -38,19 +48,19 @@ export const stagingStage = (basis: Basis): Stage[] =>
     basis.nodes.map((node) => [node.name, staging(basis, node)]),
   );
 
-const images = (basis: Basis, node: PlannedNode, version: string, verb: string): Task[] =>
-  imagesFor(basis, node, version).length
-    ? [task("stage-images", `${verb} the ${version} images`, { version }, version)]
-    : [];
+function images(basis: Basis, node: PlannedNode, version: string, verb: string): Task[] {
+  const kind = node.archives.length ? "stage-archives" : imagesFor(basis, node, version).length && "stage-images";
+  return kind ? [task(kind, `${verb} the ${version} images`, { version }, version)] : [];
+}
 
 function staging(basis: Basis, node: PlannedNode): Task[] {
   const swaps = swapsOf(basis, node);
   // The packages that the node has now are what a rollback installs.
   const packaged = node.install === "rpm" && swaps.length ? [node.kubelet, ...swaps] : [];
   return [
-    ...swaps.flatMap((version) => [
+    ...stagedOf(basis, node).flatMap((version) => [
       task("stage-binaries", `fetch ${version}`, { version }, version),
-      ...images(basis, node, version, "pull"),
+      ...images(basis, node, version, "load"),
     ]),
     ...packaged.map((version) => task("stage-packages", `download ${version} packages`, { version }, version)),
   ];
@@ -65,7 +75,7 @@ function nodeBackups(basis: Basis, round: number, phase: Stage["phase"]): Stage[
       [
         task("back-up", "back up config and program", { round, version: versionBefore(basis, node, round) }),
         // Days may have passed since staging, and the kubelet collects images that nothing uses.
-        ...swapsIn({ hops, kubelets }, node).flatMap((version) => images(basis, node, version, "check")),
+        ...stagedIn({ hops, kubelets }, node).flatMap((version) => images(basis, node, version, "check")),
       ],
     ]),
   );
@@ -103,7 +113,7 @@ function servers(basis: Basis, version: string): Stage[] {
       { ...heading, id: `servers-${version}` },
       behind.map((node) => changeOf(node, version, swap(version), spare)),
     ),
-    ...once("charts", chartGate(last.name)),
+    ...once("charts", chartGate(last.name, watchOf(basis))),
   ];
 }
 

@@ -7,14 +7,13 @@ import { type HelmChart, listHelmCharts } from "../../kube/helm-charts.ts";
 import { hopsTo, minorsBetween, roundsOf } from "../../planning/hops.ts";
 import { stepsOf } from "../../planning/plan.ts";
 import type { Execution } from "../../planning/progress.ts";
-import { MINUTE } from "../../runtime/clock.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
 import type { Occasion } from "../driver.ts";
 import { refuseDowngrade } from "../releases.ts";
 import { nodeBasis, revisedRollout, rolloutFor, takingPart } from "../rollout/propose.ts";
 import { machineOf, type VisitedFacts, visitCluster } from "../rollout/visits.ts";
 import { pinReleases } from "./artifacts.ts";
-import { type Basis, basisOf, type PlannedNode } from "./basis.ts";
+import { type Basis, basisOf, type PlannedNode, watchOf } from "./basis.ts";
 import { isStone, overStone, STONE_PATCHES, unsafeHop } from "./etcd-path.ts";
 import { FLAVOURS, type Flavour } from "./flavour.ts";
 import { type Machine, machine } from "./node/machine.ts";
@@ -46,6 +45,7 @@ function plannedNode(config: ClusterConfig, facts: RancherFacts, node: NodeFacts
     kubelet: version,
     controlPlane: node.controlPlane ? version : undefined,
     flavour,
+    internalAddress: node.address,
     etcd: hasRole("etcd"),
     apiServer: hasRole("control-plane") || hasRole("master"),
     // A node that did not answer is a blocker, so no job is made from these blanks.
@@ -55,7 +55,10 @@ function plannedNode(config: ClusterConfig, facts: RancherFacts, node: NodeFacts
     kubeconfig: found?.kubeconfig ?? "",
     install: found?.install ?? "file",
     archives: found?.archives ?? [],
-    registry: found?.settings.get("system-default-registry"),
+    zstd: found?.zstd ?? false,
+    registry: [node, ...facts.nodes.filter(({ controlPlane }) => controlPlane)]
+      .map(({ name }) => machineOf(facts, name)?.settings.get("system-default-registry"))
+      .find(Boolean),
   };
 }
 
@@ -65,14 +68,9 @@ function rank({ etcd, apiServer, arch }: PlannedNode): number {
   return apiServer ? 2 : 3 + Number(arch !== "arm64");
 }
 
-/**
- * Pods that start and only then crash pass a node's gates, as in https://github.com/rancher/rke2/issues/6235. So on what
- * upstream tests least, arm64 and release candidates, the canary is watched even if the config does not ask for that.
- */
 function watchful(basis: Basis): Basis {
-  const { policy, nodes, to } = basis;
-  const doubtful = to !== asReported(to) || nodes.some(({ arch }) => arch === "arm64");
-  const soak = policy.canary.soak ?? (doubtful ? 2 * MINUTE : undefined);
+  const { policy } = basis;
+  const soak = policy.canary.soak ?? watchOf(basis);
   return { ...basis, policy: { ...policy, canary: { ...policy.canary, soak } } };
 }
 

@@ -61,5 +61,6 @@ export async function publishImages(release: Release, archive: string): Promise<
   await put(join(saved, "manifest.json"), JSON.stringify(entries));
   const names = entries.flatMap(({ Config, Layers }) => [Config, ...Layers]);
   await run(["tar", "--zstd", "-C", saved, "-cf", archive, "manifest.json", ...names]);
+  await run(["tar", "-I", "gzip -1", "-C", saved, "-cf", archive.replace(/zst$/, "gz"), "manifest.json", ...names]);
   await erase(tree, saved);
 }

@@ -2,7 +2,7 @@ import type { Check } from "../../../checks/check.ts";
 import { finding } from "../../../checks/finding.ts";
 import { asReported } from "../../../facts/version.ts";
 import { namesOf } from "../../rollout/subject.ts";
-import { hopsOf, swapsOf } from "../basis.ts";
+import { hopsOf, stagedOf } from "../basis.ts";
 import { IMAGE_KEYS } from "../node/settings.ts";
 import type { Reached, Subject } from "./subject.ts";
 
@@ -75,7 +75,7 @@ export const space: Check<Subject> = {
   },
   run({ basis, staged, reached }) {
     const { program, images } = RELEASE_KB[basis.flavour];
-    const toCome = ({ node }: Reached): number => (staged ? 0 : swapsOf(basis, node).length);
+    const toCome = ({ node }: Reached): number => (staged ? 0 : stagedOf(basis, node).length);
     // Each release that is staged, the backup, and a snapshot for each hop.
     const ownKb = (one: Reached): number =>
       (toCome(one) + 1) * (program + one.machine.archivesKb) + one.machine.storeKb * (1 + hopsOf(basis).length);

@@ -48,6 +48,7 @@ const machineSchema = z.object({
   edited: rows,
   /** The names of the release's image archives in agent/images. */
   archives: rows,
+  zstd: z.stringbool().default(false),
   archivesKb: z.coerce.number(),
   sqlite: z.stringbool(),
   /** The size of etcd's data, or of SQLite's. */
@@ -83,6 +84,7 @@ field writable "$(whether test -w "\${binary%/*}")"
 field settings "$merged"
 field edited "$(config_files | while IFS= read -r file; do (($(stat -Lc %Y "$file") <= started)) || echo "$file"; done)"
 field archives "$(archives_in "$data/agent/images")"
+field zstd "$(whether command -v zstd)"
 field archivesKb "$(cd "$data/agent/images" 2>/dev/null && du -kc /dev/null $(archives_in .) | tail -n 1 | cut -f1)"
 field sqlite "$(whether test -s "$data/server/db/state.db")"
 field storeKb "$(du -skc "$data"/server/db/{etcd,state.db*} 2>/dev/null | tail -n 1 | cut -f1)"

@@ -17,8 +17,8 @@ const remainsSchema = z.object({
   trustChanged: z.stringbool(),
   /** A member that joins again takes a new name. */
   memberChanged: z.stringbool(),
-  /** Whether its config names a `server` to join. */
-  joins: z.stringbool(),
+  /** The host of the `server` that its config says to join, or empty. */
+  joinsAt: z.string(),
 });
 
 export type Remains = z.infer<typeof remainsSchema>;
@@ -40,7 +40,7 @@ field active "$(systemctl is-active -q "$unit" && echo true || echo false)"
 field podsKept "$(for pod in ${pods}; do kept agent/pod-manifests/$pod.yaml || { echo false; exit; }; done; echo true)"
 field trustChanged "$(${checkTrust(layout)} &>/dev/null && echo false || echo true)"
 field memberChanged "$([[ -e ${node.dataDir}/$name && -e ${layout.backup(0)}/files${node.dataDir}/$name ]] && ! kept $name && echo true || echo false)"
-field joins "$([[ -n $(setting server) ]] && echo true || echo false)"`,
+field joinsAt "$(setting server)"`,
     schema: remainsSchema,
   };
 };

@@ -9,11 +9,22 @@ export const IMAGE_KEYS = ["runtime", "etcd", "kube-apiserver", "kube-controller
 
 const LISTS = ["cni", "ingress-controller", "disable"];
 
-/** These can hold a password, so the node says only whether they are set. */
-const HIDDEN = ["server", "datastore-endpoint"];
+/** These hold a password, so the node says only whether they are set. Of `server` it says only the host. */
+const HIDDEN = ["datastore-endpoint"];
 
 /** The config holds the cluster's token. It is read on the node, and only these keys leave it. */
-const KEYS = ["data-dir", "write-kubeconfig", "system-default-registry", ...LISTS, ...HIDDEN, ...IMAGE_KEYS];
+const KEYS = ["server", "data-dir", "write-kubeconfig", "system-default-registry", ...LISTS, ...HIDDEN, ...IMAGE_KEYS];
+
+/** The variables that stand for those keys, without the flavour's prefix. The config has the last word. */
+const VARIABLES = {
+  URL: "server",
+  DATA_DIR: "data-dir",
+  DATASTORE_ENDPOINT: "datastore-endpoint",
+  SYSTEM_DEFAULT_REGISTRY: "system-default-registry",
+  KUBECONFIG_OUTPUT: "write-kubeconfig",
+  CNI: "cni",
+  INGRESS_CONTROLLER: "ingress-controller",
+};
 
 /**
  * Reads files in block YAML or JSON, each after a line `%file`, then the words of a command after `%words`. As in k3s's
@@ -30,6 +41,7 @@ function put(key, value,   adds) {
   gsub(/^[|>][-+]?|^[ \t,]+|[ \t,]+$/, "", value)
   sub(/^,/, "", value)
   if (has(hidden, key) && value != "") value = "set"
+  if (key == "server") { sub(/^.*@|^[a-z]+:\/\//, "", value); sub(/(:[0-9]+)?(\/.*)?$/, "", value) }
   found[key] = adds && found[key] != "" ? found[key] "," value : value
 }
 function finish(   entry) {
@@ -79,6 +91,10 @@ export const MERGE_SETTINGS = sh`awk -v keys=${KEYS.join(" ")} -v lists=${LISTS.
  */
 export function unitReader(flavour: Flavour): Script {
   const prefix = flavour.toUpperCase();
+  const variables = [
+    "RKE_INGRESS_CONTROLLER:ingress-controller",
+    ...Object.entries(VARIABLES).map(([name, key]) => `${prefix}_${name}:${key}`),
+  ];
   return sh`
 show() { systemctl show "$unit" -p "$1" | cut -d= -f2-; }
 unit_words() {
@@ -95,6 +111,8 @@ load_environment() {
     export "\${line%%=*}=\${value%[\"\']}"
   done < <({ show Environment | xargs -r printf '%s\n'; for file in $(show EnvironmentFiles | cut -d' ' -f1); do cat "$file" 2>/dev/null || true; echo; done; } |
     grep -E '^[A-Za-z_][A-Za-z0-9_]*=' | grep -v '^PATH=')
+  # Given a log file, the program would otherwise send all that it says to that file.
+  export _K3S_LOG_REEXEC_=true
   config=\${!name:-$(unit_words | sed -nE '/^(-c|--config)$/{n;p;}; s/^(-c|--config)=//p' | sed -n 1p)}
   if [[ -n $config ]]; then export "$name=$config"; else config=/etc/rancher/${flavour}/config.yaml; fi
 }
@@ -102,8 +120,8 @@ config_files() { for file in "$config" "$config".d/*; do if [[ -f $file && ($fil
 settings() {
   {
     echo %file
-    for pair in URL:server DATA_DIR:data-dir DATASTORE_ENDPOINT:datastore-endpoint SYSTEM_DEFAULT_REGISTRY:system-default-registry KUBECONFIG_OUTPUT:write-kubeconfig; do
-      echo "\${pair#*:}: $(printenv ${prefix}_"\${pair%:*}" || true)"
+    for pair in ${variables}; do
+      value=$(printenv "\${pair%:*}") && echo "\${pair#*:}: $value"
     done
     config_files | while IFS= read -r file; do echo %file; cat "$file"; echo; done
     echo %words

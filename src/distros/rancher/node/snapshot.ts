@@ -28,12 +28,16 @@ objects() {
 }`;
 
 // The flags are spelled as in config.yaml, since the program refuses two spellings of one flag.
-const saveEtcd = ({ flavour, unit, binary, dataDir }: PlannedNode): Script => sh`${unitReader(flavour)}
+const saveEtcd = ({ flavour, unit, binary, dataDir, kubeconfig }: PlannedNode): Script => sh`${unitReader(flavour)}
 unit=${unit}
 load_environment
 # The address that the server joined at is not the one to ask.
 unset ${flavour.toUpperCase()}_URL
-${binary} etcd-snapshot save --name upkeel --data-dir ${dataDir} --etcd-snapshot-dir "$PWD/new" --etcd-snapshot-compress=false --etcd-s3=false
+# k3s's supervisor shares the API's port, and the command does not follow a changed one.
+url=$(sed -n 's/^ *server: *//p' ${kubeconfig} | sed -n 1p)
+where=
+if [[ ${flavour} == k3s && $url != https://127.0.0.1:6443 && $(${binary} etcd-snapshot save --help) == *etcd-server* ]]; then where=--etcd-server=$url; fi
+${binary} etcd-snapshot save $where --name upkeel --data-dir ${dataDir} --etcd-snapshot-dir "$PWD/new" --etcd-snapshot-compress=false --etcd-s3=false
 mv new/upkeel-* etcd.db
 # etcd ends a snapshot with the SHA-256 of all that comes before.
 [[ $(head -c -32 etcd.db | sha256sum | cut -c1-64) == $(tail -c 32 etcd.db | od -An -v -tx1 | tr -d ' \n') ]] ||

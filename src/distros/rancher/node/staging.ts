@@ -7,7 +7,7 @@ import { checkSeal, seal } from "../../../hosts/sealed.ts";
 import { lines, type Script, sh } from "../../../runtime/shell.ts";
 import type { PlannedNode } from "../basis.ts";
 import { FLAVOURS } from "../flavour.ts";
-import { imagesOf } from "./program.ts";
+import { ARCHIVES, imagesOf } from "./program.ts";
 
 /** The new program is run once, which shows that it is the release that was asked for, and fits the machine. */
 function unpack({ flavour, arch }: PlannedNode, version: string): Script {
@@ -29,17 +29,44 @@ export function stageRelease(layout: Layout, node: PlannedNode, version: string,
 mkdir -p ${directory}/bin
 cd ${directory}
 ${lines(files.map(fetchOne))}
-${node.install === "file" ? unpack(node, version) : sh``}
+${files.some(({ name }) => name === FLAVOURS[node.flavour].program(node.arch)) ? unpack(node, version) : sh``}
 echo ${version} >version
 ${seal(directory)}`,
   };
 }
 
-/** Shell: the node's own `crictl` and `kubectl`. k3s has them built in. */
-export const tools = ({ flavour, binary, dataDir, kubeconfig }: PlannedNode): Script => sh`
+/** Shell: the node's own `crictl`, `ctr` and `kubectl`. k3s has them built in. */
+export function tools({ flavour, binary, dataDir, kubeconfig }: PlannedNode): Script {
+  const tool = (name: string): string[] => (flavour === "k3s" ? [binary, name] : [`${dataDir}/bin/${name}`]);
+  return sh`
 export CRI_CONFIG_FILE=${dataDir}/agent/etc/crictl.yaml KUBECONFIG=${kubeconfig} K3S_DATA_DIR=${dataDir}
-crictl() { ${flavour === "k3s" ? [binary, "crictl"] : `${dataDir}/bin/crictl`} "$@"; }
-kubectl() { ${flavour === "k3s" ? [binary, "kubectl"] : `${dataDir}/bin/kubectl`} "$@"; }`;
+crictl() { ${tool("crictl")} "$@"; }
+ctr() { ${tool("ctr")} -a "$(sed -n 's#^runtime-endpoint: *\(unix://\)\?##p' "$CRI_CONFIG_FILE")" -n k8s.io "$@"; }
+kubectl() { ${tool("kubectl")} "$@"; }`;
+}
+
+/** Does what the service would do with the staged archives as it starts, which for the charts' pods is too late. */
+export function loadArchives(layout: Layout, node: PlannedNode, version: string): Job {
+  const [staged, directory] = [layout.staged(version), imagesOf(layout, version)];
+  const retag = (registry: string): Script => sh`
+for image in $(ctr images ls -q | grep -E '^docker\.io/rancher/[^@]+$'); do
+  ctr images tag --force "$image" ${registry}/"\${image#*/}" >/dev/null
+done`;
+  return {
+    kind: "load-archives",
+    params: { version, staged, directory },
+    script: sh`${tools(node)}${ARCHIVES}
+mkdir -p ${directory}
+cd ${staged}
+for name in $(archives_in .); do
+  echo "Importing $name"
+  if [[ $name == *.zst ]]; then zstd -dc "$name"; else gzip -dcf "$name"; fi | { ctr images import - && cat >/dev/null; }
+done
+${node.registry ? retag(node.registry) : sh``}
+archives_in . >${directory}/list
+${seal(directory)}`,
+  };
+}
 
 /** Pulls through the node's runtime, which knows its mirrors and logins, and keeps RKE2's runtime image as an archive. */
 export function stageImages(layout: Layout, node: PlannedNode, version: string, images: readonly string[]): Job {
@@ -47,9 +74,8 @@ export function stageImages(layout: Layout, node: PlannedNode, version: string, 
   const runtime = images.find((image) => image.includes("/rke2-runtime:"));
   const keep = (image: string): Script => sh`
 if ! ${checkSeal(directory)} &>/dev/null; then
-  socket=$(sed -n 's#^runtime-endpoint: *\(unix://\)\?##p' "$CRI_CONFIG_FILE")
   rm -f runtime.tar
-  ${node.dataDir}/bin/ctr -a "$socket" -n k8s.io images export runtime.tar ${image}
+  ctr images export runtime.tar ${image}
 fi`;
   return {
     kind: "stage-images",

@@ -1,6 +1,7 @@
 import { laterRun } from "../../../hosts/last-run.ts";
 import { committed, type Task, task } from "../../../planning/build.ts";
 import type { Json, Plan, Stage } from "../../../planning/plan.ts";
+import { upgradeIn } from "../../../planning/progress.ts";
 import type { Rollback } from "../../../planning/rollback.ts";
 import { formatDuration } from "../../../runtime/clock.ts";
 import { listed } from "../../../runtime/words.ts";
@@ -8,7 +9,7 @@ import { controlPlanesOf } from "../../rollout/basis.ts";
 import { lostSince, snapshotFor, whyNotRestore } from "../../rollout/restore.ts";
 import { inTurn, phase, together } from "../../rollout/rollback-stages.ts";
 import { closing, lockStage, planOf } from "../../rollout/stages.ts";
-import { type Basis, keepersOf, nodeNamed, type PlannedNode, swapsOf } from "../basis.ts";
+import { type Basis, basisOf, keepersOf, nodeNamed, type PlannedNode, swapsOf } from "../basis.ts";
 import { isReversible } from "../etcd-path.ts";
 import { sinceSnapshot } from "../node/snapshot.ts";
 import { gatesOf } from "../plan-parts.ts";
@@ -65,9 +66,8 @@ function restorePlan(basis: Basis, serial: number, { name, holder, seed, baselin
     ...together("restore", "Restore the nodes", each(basis.nodes, putBack)),
     ...inTurn("reset", "Restore etcd", each(seed.etcd ? [seed] : [], reset)),
     ...starting("seed", together, (node) => node === seed),
-    ...starting("api", together, (node) => node !== seed && node.controlPlane && !node.etcd),
+    ...starting("others", together, (node) => node !== seed && !node.etcd),
     ...starting("members", inTurn, (node) => node !== seed && node.etcd),
-    ...starting("agents", together, (node) => !node.controlPlane),
     ...inTurn("baseline", "Wait for the cluster", [
       [basis.cluster.name, committed(task("baseline", "recall how workloads stood", { given: baseline ?? {} }))],
     ]),
@@ -78,6 +78,21 @@ function restorePlan(basis: Basis, serial: number, { name, holder, seed, baselin
     ),
     ...closing(basis, phase, { versions }),
   ]);
+}
+
+/** Why an emptied member could not join: the server that it names is off, or starts only after it. */
+function whyStranded({ basis, remains, history }: Scene, seed: PlannedNode | undefined): string | undefined {
+  const everyNode = basisOf(upgradeIn(history).plan).nodes;
+  const running = new Set([seed?.name, ...basis.nodes.filter(({ etcd }) => !etcd).map(({ name }) => name)]);
+  for (const { name } of basis.nodes.filter((node) => node.etcd && node !== seed)) {
+    const host = remains.get(name)?.joinsAt;
+    const target = everyNode.find((one) => [one.name, one.address.host, one.internalAddress].includes(host ?? ""));
+    if (target && !running.has(target.name)) {
+      return `${name} joins through ${target.name}, which would not be running. Point its \`server\` at ${seed?.name} in config.yaml.`;
+    }
+    running.add(name);
+  }
+  return undefined;
 }
 
 /** Offered once a newer minor, of Kubernetes or of etcd, may have written to the store, and whenever the API is down. */
@@ -111,7 +126,7 @@ export async function restoreRoute(scene: Scene, serial: number): Promise<Rollba
 
   const keepers = keepersOf(basis);
   // Once emptied, a member with no `server` to join would found a cluster of its own, so it has to be the seed.
-  const founders = keepers.filter(({ name }) => remains.get(name)?.joins === false);
+  const founders = keepers.filter(({ name }) => remains.get(name)?.joinsAt === "");
   const seed = founders[0] ?? keepers.find(({ name }) => name === snapshot?.holder);
   const membersChanged = !restoring && keepers.some(({ name }) => remains.get(name)?.memberChanged);
   const refused = [
@@ -119,6 +134,7 @@ export async function restoreRoute(scene: Scene, serial: number): Promise<Rollba
     whyNotRestore(scene, { later: laterRun(scene), quorum: false, membersChanged }),
     founders.length > 1 &&
       `${listed(founders.map(({ name }) => name))} name no \`server\` to join. Give all but one of them one in config.yaml.`,
+    whyStranded(scene, seed),
     !servers.some(({ apiServer }) => apiServer) && "No server is left that runs an API server.",
   ].find((reason) => typeof reason === "string");
   if (refused || !snapshot || !seed) return { ...route, refused: refused ?? "No server has the snapshot." };

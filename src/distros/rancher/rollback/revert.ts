@@ -3,7 +3,7 @@ import { minorOf, newest, oldest } from "../../../facts/version.ts";
 import { laterRun } from "../../../hosts/last-run.ts";
 import { committed, type Task, task } from "../../../planning/build.ts";
 import { type Plan, stepsOf } from "../../../planning/plan.ts";
-import { isDone } from "../../../planning/progress.ts";
+import { isDone, upgradeIn } from "../../../planning/progress.ts";
 import type { Rollback } from "../../../planning/rollback.ts";
 import { counted, listed } from "../../../runtime/words.ts";
 import { controlPlanesOf } from "../../rollout/basis.ts";
@@ -11,7 +11,7 @@ import { controlPlaneStage, workerStages } from "../../rollout/nodes.ts";
 import { inTurn, phase, together } from "../../rollout/rollback-stages.ts";
 import type { Scene as SceneOf } from "../../rollout/scene.ts";
 import { closing, lockStage, planOf, uncordon } from "../../rollout/stages.ts";
-import { type Basis, type PlannedNode, swapsOf, versionBefore } from "../basis.ts";
+import { type Basis, basisOf, type PlannedNode, swapsOf, versionBefore } from "../basis.ts";
 import { isReversible } from "../etcd-path.ts";
 import type { Remains } from "../node/remains.ts";
 import { changeOf, chartGate, gatesOf, noteCharts, quorumGate } from "../plan-parts.ts";
@@ -123,6 +123,15 @@ export function revertRoute(scene: Scene, serial: number): Rollback {
   } satisfies Partial<Rollback>;
 
   const later = laterRun(scene);
+  // A server that was deleted has left etcd. One that is only off still counts towards the quorum.
+  const members = basisOf(upgradeIn(scene.history).plan).nodes.filter(
+    ({ name, etcd }) => etcd && (scene.nodes?.has(name) ?? true),
+  );
+  const off = members.map(({ name }) => name).filter((name) => scene.confirmedOff.includes(name));
+  const losesQuorum =
+    off.length > 0 &&
+    members.length - off.length - 1 <= members.length / 2 &&
+    nodes.some(({ node, how }) => node.etcd && how === "drain");
   const wasReverted = scene.history.some(
     ({ plan, progress }) => plan.purpose === "revert" && stepsOf(plan).every((step) => isDone(progress, step)),
   );
@@ -131,6 +140,8 @@ export function revertRoute(scene: Scene, serial: number): Rollback {
     basis.nodes.some(({ name }) => scene.records("stop-node", name).length) &&
       "A restore has stopped the cluster, and only a restore brings it back.",
     unreachable.length && `No answer from ${listed(unreachable)}. Bring each back, or confirm that it is off.`,
+    losesQuorum &&
+      `With ${listed(off)} off, etcd would lose its quorum while another server restarts. Bring it back, or delete its Node.`,
     stuck.length && `The backed-up release of ${listed(stuck)} is too old for ${apiServer}.`,
     !nodes.length &&
       !goBack &&
@@ -140,5 +151,7 @@ export function revertRoute(scene: Scene, serial: number): Rollback {
       !swapped.some(({ controlPlane }) => controlPlane) &&
       "The API is down, and reverting agents would not bring it back.",
   ].find((reason) => typeof reason === "string");
-  return refused ? { ...route, refused } : { ...route, plan: revertPlan(basis, serial, nodes, to) };
+  return refused
+    ? { ...route, refused }
+    : { ...route, plan: revertPlan({ ...basis, members: members.length }, serial, nodes, to) };
 }

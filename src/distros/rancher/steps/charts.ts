@@ -100,7 +100,7 @@ const chartGate =
     const timeoutMs = 10 * MINUTE + basis.nodes.length * 30 * SECOND;
     await context.wait(
       { what: "the bundled charts", timeoutMs, everyMs: 2 * SECOND },
-      holdingStill(context.clock, 2 * SECOND, look),
+      holdingStill(context.clock, z.number().parse(context.step.params.holdMs), look),
     );
   };
 

@@ -43,13 +43,12 @@ function whyNotSpared({ basis }: Kit, servers: readonly Seen[], target: string, 
   const members = servers.filter(({ node }) => node.etcd);
   const well = members.filter(({ health }) => health?.member.healthy);
   const holdsEtcd = !mending || !well.every(isOther);
-  if (holdsEtcd && well.length < members.length && well.filter(isOther).length <= basis.members / 2) {
+  if (holdsEtcd && well.length < basis.members && well.filter(isOther).length <= basis.members / 2) {
     const sick = members.filter((one) => !well.includes(one));
-    return new NotYet(
-      listed(
-        sick.map(({ node, health }) => `etcd on ${node.name} is unhealthy (${health?.member.error ?? "no answer"})`),
-      ),
+    const said = sick.map(
+      ({ node, health }) => `etcd on ${node.name} is unhealthy (${health?.member.error ?? "no answer"})`,
     );
+    return new NotYet(listed(said) || "a member of etcd is off");
   }
   const apiServers = servers.filter(({ node }) => node.apiServer);
   const ready = apiServers.filter(({ health }) => health?.readyz === "ok");

@@ -12,7 +12,7 @@ import { stagePackages } from "../node/packages.ts";
 import { imagesOf, swap } from "../node/program.ts";
 import { serverHealth, service } from "../node/service.ts";
 import { SNAPSHOT_FILES, snapshot } from "../node/snapshot.ts";
-import { absentImage, stageImages, stageRelease } from "../node/staging.ts";
+import { absentImage, loadArchives, stageImages, stageRelease } from "../node/staging.ts";
 import { readyToRestart } from "./gates.ts";
 import { type Kit, roundOf, textOf, versionOf } from "./kit.ts";
 
@@ -50,6 +50,12 @@ export function upgradeHandlers(kit: Kit): Handlers {
         const absent = await host.read(absentImage(node(context), imagesIn(context)));
         return absent ? `it lacks the image ${absent}` : host.read(damage([imagesOf(layout, versionOf(context))]));
       },
+    }),
+
+    "stage-archives": jobAction(site, {
+      timeoutMs,
+      job: (_, context) => loadArchives(layout, node(context), versionOf(context)),
+      fault: (host, context) => host.read(damage([imagesOf(layout, versionOf(context))])),
     }),
 
     "stage-packages": jobAction(site, {
