@@ -50,11 +50,11 @@ export function renderPod(pod: PodObject) {
   const owner = replicated
     ? { kind: "ReplicaSet", name: `${pod.app}-${TEMPLATE_HASH}` }
     : { kind: pod.owner, name: pod.app };
-  const reason = pod.crashing ? "CrashLoopBackOff" : pod.waiting;
+  const [reason, message] = (pod.crashing ? "CrashLoopBackOff" : (pod.waiting ?? "")).split(/: (.*)/);
   const container = {
     name: pod.app ?? pod.name,
     restartCount: pod.crashing ? 7 : (pod.restarts ?? 0),
-    state: reason ? { waiting: { reason } } : { running: {} },
+    state: reason ? { waiting: { reason, message } } : { running: {} },
     lastState: pod.restartedAt && { terminated: { finishedAt: new Date(pod.restartedAt).toISOString() } },
   };
   return {

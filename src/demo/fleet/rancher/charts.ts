@@ -10,6 +10,7 @@ import type { Installation } from "./installation.ts";
 import { chartVersionOf } from "./releases.ts";
 
 const NGINX = "rke2-ingress-nginx";
+const IMAGES: Record<string, string> = { [NGINX]: "nginx-ingress-controller", "rke2-canal": "hardened-calico" };
 const STOCK_BACKEND = "rancher/nginx-ingress-controller-defaultbackend:1.5-rancher1";
 
 /** Longer than a server's gate, so the old Job is still there, and Complete, when the charts are first looked at. */
@@ -55,7 +56,10 @@ function deploy(world: World, installation: Installation, servers: readonly Mach
 
 function release(store: Store, { spec: { defaultBackend } }: Installation, name: string, version: string): void {
   const common = { namespace: "kube-system", annotations: { "meta.helm.sh/release-name": name } };
-  const [kind, image] = [name === "traefik" ? "Deployment" : "DaemonSet", `rancher/${name}:${version}`] as const;
+  const [kind, image] = [
+    name === "traefik" ? "Deployment" : "DaemonSet",
+    `rancher/${IMAGES[name] ?? name}:${version}`,
+  ] as const;
   addWorkload(store, { ...common, kind, name: name === NGINX ? `${name}-controller` : name, image });
   if (name !== NGINX || !defaultBackend?.enabled) return;
   const own =
@@ -99,6 +103,9 @@ export function manageCharts(world: World, installation: Installation): void {
   deploy(world, installation, [...machines.values()].filter(isControlPlane));
   for (const chart of store.tables.helmcharts.values()) if (!chart.deleting) runJob(world, installation, chart);
   for (const pod of store.tables.pods.values()) {
-    if (pod.image === STOCK_BACKEND) update(store, pod, { waiting: "ErrImagePull" });
+    if (pod.image === STOCK_BACKEND)
+      update(store, pod, {
+        waiting: `ErrImagePull: failed to pull and unpack image "docker.io/${pod.image}": not found`,
+      });
   }
 }
