@@ -1,4 +1,4 @@
-// `npm run bench`: a real `upkeel serve` on a PostgreSQL server and the Slack stand-in. test/bench/lab.ts adds a cluster.
+// Every command, in the CLI and in Slack, on a fleet with a past. Its arguments: clusters, past steps, lines of log.
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
@@ -6,11 +6,12 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { loadConfig } from "../../src/config/load.ts";
 import { closeServer, listenOnLoopback } from "../../src/demo/slack/loopback.ts";
-import { buttonsOf, startSlackStandIn } from "../../src/demo/slack/stand-in.ts";
+import { buttonsOf } from "../../src/demo/slack/stand-in.ts";
 import { slackEnv, spawnBot } from "../bot-process.ts";
 import sample from "../diagnosis/samples/removed-kubelet-flag.json" with { type: "json" };
 import { APPROVER, CHANNEL, REQUESTER } from "../lab/team.ts";
-import { startPostgres } from "../postgres-server.ts";
+import { benchAnswers } from "./answers.ts";
+import { CONTROL_PLANE } from "./lean-cluster.ts";
 import {
   ms,
   PER_SECOND,
@@ -18,29 +19,27 @@ import {
   printHardware,
   repeat,
   report,
+  reportAgainst,
   reportIdleMemory,
   spread,
   timeAcks,
   timeCli,
 } from "./measure.ts";
 import { writePast } from "./past.ts";
+import { startLeanBot, startServices, withCleanUp } from "./stage.ts";
 
-const SIZES = [
-  { clusters: 30, steps: 10_000, logLines: 1000 },
-  { clusters: 300, steps: 100_000, logLines: 10_000 },
-];
 const ACTIONS = 1000;
-const STARTS = 5;
+const STARTS = 3;
 const WARNING = 40;
 const BYSTANDER = "U0BYSTANDER";
 const USERS = [REQUESTER, APPROVER, BYSTANDER];
 
-/** Nothing measured here reaches a cluster. Were it to try, it would find only the benchmark's own port. */
-function configText(count, port) {
+function configText(count, host) {
   const windows = [{ days: ["sat", "sun"], from: "02:00", to: "06:00", zone: "Europe/Berlin" }];
-  const cluster = () => ({ hosts: [`127.0.0.1:${port}`], approvers: [REQUESTER, APPROVER] });
-  const entries = Array.from({ length: count }, (_, n) => [`c${n + 1}`, { ...cluster(), ...(n > 0 && { windows }) }]);
-  const config = { slack: { channel: CHANNEL }, ssh: { user: "ops" }, clusters: Object.fromEntries(entries) };
+  const cluster = () => ({ hosts: [host], approvers: [REQUESTER, APPROVER] });
+  const entries = Array.from({ length: count }, (_, n) => [`c${n + 1}`, { ...cluster(), ...(n > 1 && { windows }) }]);
+  const clusters = Object.fromEntries(entries);
+  const config = { slack: { channel: CHANNEL }, ssh: { user: "ops" }, clusters, groups: { pair: [["c3"], ["c4"]] } };
   return stringify(config, { aliasDuplicateObjects: false });
 }
 
@@ -53,9 +52,15 @@ const logText = (lines) =>
     .join("\n");
 
 async function benchCli(config, log, env) {
-  for (const args of [["--help"], ["config"], ["diagnose", log], ["status"], ["history", "c2"]]) {
-    const times = await repeat(STARTS, () => timeCli([...args, "--config", config], env));
-    report(`upkeel ${args[0]}, median of ${STARTS}`, ms(percentile(times, 50)));
+  const median = async (args) =>
+    percentile(await repeat(STARTS, () => timeCli([...args, "--config", config], env)), 50);
+  console.log(`  The CLI, median of ${STARTS}:`);
+  for (const args of [["--help"], ["config"], ["windows", "c3"], ["diagnose", log]]) {
+    reportAgainst(`upkeel ${args[0]}`, await median(args), 300, "ms");
+  }
+  const histories = ["history c3", "history c3 --audit", "history --audit --json", "history --csv"];
+  for (const typed of ["status", "status c1", ...histories]) {
+    report(`upkeel ${typed}`, ms(await median(typed.split(" "))));
   }
 }
 
@@ -81,38 +86,36 @@ async function benchAcks(slack, bot, message) {
 async function bench(size, onEnd) {
   const directory = await mkdtemp(join(tmpdir(), "upkeel-bench-"));
   onEnd(() => rm(directory, { recursive: true }));
-  const postgres = await startPostgres();
-  onEnd(postgres.stop);
-  const users = USERS.map((id) => ({ id, name: id.slice(2).toLowerCase() }));
-  const slack = await startSlackStandIn({ users, channels: [{ id: CHANNEL, name: "upgrades" }] });
-  onEnd(slack.close);
+  const services = await startServices(USERS, onEnd);
+  const { slack, url } = services;
+  // The real bot looks at its clusters now and then, and finds only this port.
   const noCluster = createServer();
   const port = await listenOnLoopback(noCluster, 0);
   onEnd(() => closeServer(noCluster));
 
   const [config, log] = [join(directory, "upkeel.yaml"), join(directory, "kubelet.log")];
-  await writeFile(config, configText(size.clusters, port));
+  await writeFile(config, configText(size.clusters, `127.0.0.1:${port}`));
   await writeFile(log, logText(size.logLines));
-  const steps = await writePast(postgres.url, await loadConfig(config, {}), size.steps);
+  const steps = await writePast(url, await loadConfig(config, {}), size.steps);
   console.log(`\n${size.clusters} clusters, ${steps} past steps, a log of ${size.logLines} lines`);
 
-  const env = { DATABASE_URL: postgres.url };
+  const env = { DATABASE_URL: url };
   await benchCli(config, log, env);
   const bot = spawnBot(config, { ...slackEnv(slack), ...env });
   onEnd(bot.stop);
   await slack.until(slack.connections);
   const card = await slack.until(() => slack.messages().find((each) => buttonsOf(each).includes("Approve")));
-  await reportIdleMemory("after its start", bot, 10);
+  await reportIdleMemory("after its start", bot, 5);
   await benchAcks(slack, bot, card);
   await reportIdleMemory("after those", bot, 30);
+  await bot.stop();
+
+  await slack.until(() => !slack.connections());
+  const yaml = configText(size.clusters, CONTROL_PLANE);
+  await startLeanBot(services, { yaml, shape: { workers: 2, podsPerNode: 5 }, skipsWaits: true }, onEnd);
+  await benchAnswers(slack);
 }
 
 printHardware();
-for (const size of SIZES) {
-  const cleanUps = [];
-  try {
-    await bench(size, (cleanUp) => cleanUps.unshift(cleanUp));
-  } finally {
-    for (const cleanUp of cleanUps) await cleanUp();
-  }
-}
+const [clusters, steps, logLines] = process.argv.slice(2).map(Number);
+await withCleanUp((onEnd) => bench({ clusters, steps, logLines }, onEnd));

@@ -38,7 +38,12 @@ export async function repeat(count, measure) {
 
 /** From the start of the process to its exit, which must be with 0. */
 export const timeCli = (args, env) =>
-  timed(() => promisify(execFile)(process.execPath, [CLI, ...args], { env: { PATH: process.env.PATH, ...env } }));
+  timed(() =>
+    promisify(execFile)(process.execPath, [CLI, ...args], {
+      env: { PATH: process.env.PATH, ...env },
+      maxBuffer: Infinity,
+    }),
+  );
 
 /**
  * Sends the actions in turn while `more(sent)` holds, and gives the time of each acknowledgement. It keeps to its
@@ -60,6 +65,15 @@ export async function timeAcks(actions, more) {
 export async function reportIdleMemory(when, bot, seconds) {
   await delay(seconds * SECOND);
   const status = await readFile(`/proc/${bot.pid}/status`, "utf8");
-  const megabytes = (field) => Math.round((Number(status.match(`${field}:\\s+(\\d+) kB`)[1]) * 1024) / 1e6);
+  const megabytes = (field) => megabytesOf(Number(status.match(`${field}:\\s+(\\d+) kB`)[1]));
   report(`RSS, idle for ${seconds} s ${when}`, `${megabytes("VmRSS")} MB (peak ${megabytes("VmHWM")} MB)`);
 }
+
+/** A figure beside the most that it may be. */
+export function reportAgainst(what, figure, most, unit = "") {
+  const shown = (number) => `${Number(number.toPrecision(3))} ${unit}`.trim();
+  report(what, `${shown(figure).padEnd(12)} target ${shown(most)}: ${figure <= most ? "met" : "MISSED"}`);
+}
+
+/** In MB of 10⁶ bytes. */
+export const megabytesOf = (kilobytes) => Math.round((kilobytes * 1024) / 1e6);

@@ -1,11 +1,15 @@
-// `npm run bench [names]`: every benchmark in turn, or those named. Those on a cluster need root, as the lab does.
+// `npm run bench [names]`: every benchmark in turn, or those named. Those on a cluster, and `plan`, need root and the lab.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { explain } from "../../src/runtime/errors.ts";
 import { runInHub } from "../lab/harness/hub.ts";
 
 const BENCHMARKS = {
-  fleet: { script: ["bot.ts"] },
+  fleet: { script: ["bot.ts", "30", "10000", "1000"] },
+  "large-fleet": { script: ["bot.ts", "300", "100000", "10000"] },
+  plan: { script: ["plan.ts"], under: ["unshare", "--net"] },
+  nodes: { script: ["nodes.ts", "500", "5000"] },
+  crowd: { script: ["crowd.ts"] },
   card: { script: ["card.ts"], versions: ["1.29.4", "1.30.3"] },
   "one-minor": { script: ["window.ts", "4", "1.31.4", "1.32.3"], versions: ["1.31.4", "1.32.3"] },
   "three-minors": {
@@ -14,8 +18,8 @@ const BENCHMARKS = {
   },
 };
 
-async function runOne({ script: [file, ...words], versions }) {
-  const command = [process.execPath, "--import", "tsx", join(import.meta.dirname, file), ...words];
+async function runOne({ script: [file, ...words], versions, under = [] }) {
+  const command = [...under, process.execPath, "--import", "tsx", join(import.meta.dirname, file), ...words];
   return versions
     ? runInHub(command, { versions })
     : spawnSync(command[0], command.slice(1), { stdio: "inherit" }).status;
