@@ -41,7 +41,7 @@ const page = z.object({
 export async function list<T>(
   api: KubeApi,
   path: string,
-  schema: z.ZodType<T>,
+  schema: { parse(item: unknown): T },
   query: Record<string, string> = {},
 ): Promise<T[]> {
   const all: T[] = [];

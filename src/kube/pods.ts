@@ -78,13 +78,14 @@ const pod = z
 
 export function listPods(api: KubeApi, onNode?: string): Promise<Pod[]> {
   const known = new Map<string, Needs>();
-  const sharingNeeds = pod.transform((one) => {
+  function sharingNeeds(item: unknown): Pod {
+    const one = pod.parse(item);
     const key = JSON.stringify(one.needs);
     one.needs = known.get(key) ?? one.needs;
     known.set(key, one.needs);
     return one;
-  });
-  return list(api, "/api/v1/pods", sharingNeeds, onNode ? { fieldSelector: `spec.nodeName=${onNode}` } : {});
+  }
+  return list(api, "/api/v1/pods", { parse: sharingNeeds }, onNode ? { fieldSelector: `spec.nodeName=${onNode}` } : {});
 }
 
 /** Asks for this very pod to be evicted, never a later one of its name. Resolves with the reason if that is refused for now. */
