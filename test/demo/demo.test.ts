@@ -63,6 +63,12 @@ test("a frozen cluster is upgraded in an emergency window, with a go-ahead after
   await reaches("succeeded");
 });
 
+test("the group's card has a plan for each of the other distributions", async () => {
+  await type("shops patch");
+  const card = await slack.until(() => slack.messages().find(({ text }) => text.startsWith("Patch of group")));
+  expect(textOf(card).match(/→ \S+/g)).toEqual(["+k3s1", "", "", "+rke2r1"].map((build) => `→ v1.29.15${build}`));
+});
+
 test("staging fails and is rolled back, then fails again and is retried", async () => {
   await type("staging v1.30.9");
   await press("Approve");

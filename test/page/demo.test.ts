@@ -69,7 +69,9 @@ test("on a phone, a group is asked for in the form and patched on one approval",
   await sees("Each cluster's plan is in the thread", channel);
   await actAs("approver");
   await press("Approve");
-  await sees("Patch of group shops is done", channel);
+  await sees("Under way", channel);
+  await channel.getByText("Done", { exact: true }).waitFor({ timeout: 150_000 });
+  for (const distribution of ["k3s", "capi", "sealos", "rke2"]) await sees(` · ${distribution} · `, channel);
   expect(await channel.evaluate((list) => list.scrollWidth - list.clientWidth)).toBe(0);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width);
 });

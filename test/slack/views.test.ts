@@ -286,3 +286,13 @@ test("a finished lane shows how long it took only from a second up", () => {
   expect(shown(lane("w1", 999), lane("w2", 1000))).toBe("✅ *Stage* · 1 s\n✅ w1\n✅ w2 · 1 s");
   expect(shown(lane("w1", 0))).toBe("✅ *Stage* · w1");
 });
+
+test("among many lanes a failure comes first, and those at the same step share a line", () => {
+  const lanes = Array.from({ length: 20 }, (_, index) => ({
+    ...{ target: `w${index}`, stage: "Nodes", notes: [], state: index === 15 ? "failed" : "stopped" },
+    current: index === 15 ? { title: "drain", note: "It broke." } : { title: "smoke test" },
+  }));
+  const { blocks } = phaseMessage({ id: "nodes", title: md`Nodes`, lanes, state: "failed", startedAt: 1 });
+  const [, ...lines] = blocks[0].text.text.split("\n");
+  expect(lines).toEqual(["❌ w15: drain", "      ↳ It broke.", "⏸️ w0 and 18 more: smoke test"]);
+});

@@ -54,9 +54,13 @@ test("a version goes through staging, its soak, two approvals, a freeze and an e
   await type("prod 1.30 CVE-2027-1");
   await told(/Blocked, so nothing was requested.*⛔.*staging/s);
   await type("staging 1.30 CVE-2027-1");
+  const verify = script.hold("verify");
   await approve("Upgrade staging", APPROVER);
-  await card("Succeeded", "staging");
+  await verify.reached;
+  // Before the run ends: a look that found the old version after that would void the soak.
   script.clusters.staging = { version: "v1.30.3" };
+  verify.pass();
+  await card("Succeeded", "staging");
 
   await goTo("2027-01-09T11:00Z");
   await type("prod 1.30 too early", SECOND_APPROVER);
@@ -106,7 +110,7 @@ test("a version goes through staging, its soak, two approvals, a freeze and an e
     Array(2).fill(expect.stringMatching(/^sha256:[\da-f]{64}$/)),
   );
   const { content } = slack.files().at(-1);
-  for (const words of ["second approver", "=winter sale", "emergency window", approval.planHash]) {
+  for (const words of ["second approver", "=winter sale", "the CVE is being exploited", approval.planHash]) {
     expect(content).toContain(words);
   }
 });

@@ -40,10 +40,15 @@ function ringLines(members: readonly MemberView[]): Markup | undefined {
   );
   if (members.length <= 20 && sizeOf(whole.text) <= MEMBERS_SIZE) return whole;
   const isDone = ({ outline, run }: MemberView) => !outline || run?.state === "succeeded";
-  const counts = rings.map(({ title, all }) => md`${title}: ${all.filter(isDone).length} of ${all.length} up to date`);
+  const counts = rings.map(({ title, all }) => {
+    const left = all.filter((member) => !isDone(member));
+    const targets = [...new Set(left.flatMap(({ outline }) => outline?.to ?? []))];
+    const due = left.length > 0 && md`${left.length} to patch, to ${some(targets, 2, (to) => upTo(20, to))}`;
+    return md`${title}: ${joined([due, left.length < all.length && md`${all.length - left.length} up to date`])}`;
+  });
   const busy = members.filter((member) => member.run && !isDone(member));
   busy.sort((a, b) => Number(b.run?.state === "failed") - Number(a.run?.state === "failed"));
-  return joined([...counts, listOf(busy, memberLine, 1200)], "\n");
+  return joined([...counts, listOf(busy, memberLine, 900)], "\n");
 }
 
 /** A warning that many clusters share is given once. */

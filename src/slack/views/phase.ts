@@ -2,9 +2,10 @@ import type { LaneView, PhaseView, Standing } from "../../runs/view.ts";
 import { formatDuration, SECOND } from "../../runtime/clock.ts";
 import { type Content, content, listOf, section } from "../blocks.ts";
 import { joined, type Markup, md, name, upTo, when } from "../text.ts";
-import { STANDINGS } from "./words.ts";
+import { STANDINGS, some } from "./words.ts";
 
 const GROUP = 20;
+const FEW = 5;
 const WORST_FIRST: Standing[] = ["failed", "running", "stopped", "pending", "done"];
 
 /** The lanes that share one message. */
@@ -54,22 +55,47 @@ function laneLine(lane: LaneView, showStage: boolean): Markup {
   return joined([line, note && md`      ↳ ${upTo(300, note)}`], "\n");
 }
 
+type Bunch = [LaneView, ...LaneView[]];
+
+/** Lanes that stand at the same point, with nothing of their own to say, share a line once there are many. */
+function bunched(lanes: readonly LaneView[]): Bunch[] {
+  const bunches = new Map<string | LaneView, Bunch>();
+  for (const lane of lanes) {
+    const { state, stage, current } = lane;
+    const standsOut = current?.note || (current?.attempt ?? 1) > 1 || (state === "done" && lanes.length <= GROUP);
+    const key = standsOut ? lane : JSON.stringify([state, stage, current?.title]);
+    const bunch = bunches.get(key);
+    if (bunch) bunch.push(lane);
+    else bunches.set(key, [lane]);
+  }
+  return [...bunches.values()].flatMap((bunch) => (bunch.length > FEW ? [bunch] : bunch.map((lane): Bunch => [lane])));
+}
+
+function bunchLine(bunch: Bunch, showStage: boolean): Markup {
+  const [lane] = bunch;
+  if (bunch.length === 1) return laneLine(lane, showStage);
+  const head = md`${STANDINGS[lane.state]} ${some(bunch, 1, ({ target }) => name(target))}`;
+  return lane.current
+    ? md`${head}: ${upTo(100, lane.current.title)}`
+    : joined([head, showStage && upTo(60, lane.stage)]);
+}
+
 export function phaseMessage({ title, lanes, state, startedAt }: Part): Content {
   const done = lanes.filter((lane) => lane.state === "done").length;
   const end = lanes.reduce((latest, { finishedAt = 0 }) => Math.max(latest, finishedAt), startedAt);
   const extent = state === "done" ? duration(end - startedAt) : md`${done} of ${lanes.length} done`;
   const repeats = new Set(lanes.map(({ target }) => target)).size < lanes.length;
-  const line = (lane: LaneView) => laneLine(lane, repeats);
+  const line = (bunch: Bunch) => bunchLine(bunch, repeats);
   const worstFirst = lanes.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));
-  // When not every lane fits, those that are cut must be the dull ones.
-  const crowded = lanes.length > GROUP || lanes.filter(({ current }) => current?.note).length > 3;
+  // In a long list, trouble goes first, where it is neither overlooked nor cut.
+  const crowded = lanes.length > 2 * FEW || lanes.filter(({ current }) => current?.note).length > 3;
   const notes = lanes.flatMap(({ target, notes }) => notes.map((note) => ({ target, ...note })));
   const only = state === "done" && lanes.length === 1 && lanes[0];
   return content(
     md`${title}: ${state}`,
     section(
       joined([md`${STANDINGS[state]} *${title}*`, only && name(only.target), extent]),
-      !only && listOf(crowded ? worstFirst : lanes, line, lanes.length > GROUP ? 900 : 2600),
+      !only && listOf(bunched(crowded ? worstFirst : lanes), line, lanes.length > GROUP ? 900 : 2600),
     ),
     section(
       listOf(notes, (each) => md`ℹ️ ${name(each.target)}: ${upTo(100, each.title)}: ${upTo(500, each.note)}`, 2800),

@@ -35,13 +35,15 @@ export const freezeLine = ({ end, reason }: FreezeView): Markup =>
 export const freezeEntry = (freeze: FreezeView): Markup =>
   md`🧊 *${upTo(200, freeze.reason)}*, set ${origin(freeze)}\n${spanText(freeze.start, freeze.end)}`;
 
-function fitLine({ startsAt, closesAt, fits }: Timing): Markup | Absent {
+function fitLine({ startsAt, closesAt, fits }: Timing, estimateMs = 0): Markup | Absent {
   if (!closesAt || !startsAt) return undefined;
+  const length = startsAt === "now" ? Number.POSITIVE_INFINITY : closesAt - startsAt;
   const window =
-    startsAt !== "now" && closesAt - startsAt <= 24 * HOUR
-      ? md`the window of ${formatDuration(closesAt - startsAt)}`
-      : md`the window, which closes ${when(closesAt)}`;
-  return fits ? md`*Fits* ${window}` : md`⚠️ *Does not fit* ${window}. It will pause safely and go on in the next.`;
+    length <= 24 * HOUR ? md`the window of ${formatDuration(length)}` : md`the window, which closes ${when(closesAt)}`;
+  if (fits) return md`*Fits* ${window}`;
+  const count = Math.ceil(estimateMs / length);
+  const many = count > 2 ? ` That takes about ${count} such windows.` : "";
+  return md`⚠️ *Does not fit* ${window}. It will pause safely and go on in the next.${many}`;
 }
 
 const startText = ({ startsAt }: Timing, now: string) =>
@@ -55,7 +57,7 @@ export function timingLines({ window, estimateMs, timing }: Outline, follows = f
     timing &&
       md`*${follows ? "Earliest start" : "Starts"}:* ${startText(timing, follows ? "after the ring before" : "as soon as it is approved")}`,
     estimateMs && md`*Takes:* about ${formatDuration(estimateMs)}, ${source}`,
-    timing && fitLine(timing),
+    timing && fitLine(timing, estimateMs),
   ];
 }
 
@@ -70,6 +72,6 @@ export function timingLinesUnderWay(
     window.freeze && freezeLine(window.freeze),
     start && md`*${began ? "Goes on" : "Starts"}:* ${start}`,
     estimateMs && md`*${began ? "Left" : "Takes"}:* about ${formatDuration(estimateMs)}`,
-    timing && fitLine(timing),
+    timing && fitLine(timing, estimateMs),
   ];
 }
