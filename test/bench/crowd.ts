@@ -52,8 +52,11 @@ await withCleanUp(async (onEnd) => {
   const { rows } = await database.query("SELECT count(*)::int FROM runs WHERE state IN ('staging', 'running')");
   if (rows[0].count !== RUNS - 1) throw new Error(`${rows[0].count} runs were still at work. ${bot.troubles}`);
   const acks = [...asked, ...approved, ...during];
-  report(`acks of ${acks.length} commands and clicks, ${PER_SECOND} a second`, spread(acks));
-  reportAgainst("acknowledgement, p99", percentile(acks, 99), 100, "ms");
+  console.log(`  Acknowledgements, at ${PER_SECOND} a second:`);
+  report(`of ${RUNS} requests, each of which starts an inspection`, spread(asked));
+  report(`of ${RUNS} approvals`, spread(approved));
+  report(`of ${ACTIONS} commands while the runs are at work`, spread(during));
+  reportAgainst("of all these, p99", percentile(acks, 99), 100, "ms");
   reportAgainst("calls refused with 429", slack.refusals().filter(({ error }) => error === "ratelimited").length, 0);
   report("from a job's failure to its card saying so", `${(shown / SECOND).toFixed(1)} s`);
   reportAgainst("from a job's failure to its post in the thread", told / SECOND, 5, "s");
