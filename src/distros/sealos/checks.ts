@@ -1,6 +1,9 @@
 import type { Check } from "../../checks/check.ts";
 import { finding } from "../../checks/finding.ts";
+import { minorOf } from "../../facts/version.ts";
+import { handEdits } from "../kubeadm/checks/manifests.ts";
 import type { Subject } from "../kubeadm/checks/subject.ts";
+import { manifestsBesideKubeadms } from "../kubeadm/node/generate.ts";
 import { namesOf, readEach } from "../rollout/subject.ts";
 import { canTag, setupOf, versionsIn } from "./basis.ts";
 import { heldImages } from "./node/cluster-image.ts";
@@ -104,6 +107,43 @@ const clusterfile: Check<Subject> = {
   },
 };
 
+/** kubeadm's own search for hand edits gives up on such a node, whose kubeadm `sealos run` has replaced already. */
+export const featureGates: Check<Subject> = {
+  about: "the control plane's feature gates",
+  finds: {
+    "feature-gates-blanked":
+      "A failed `sealos run` emptied the --feature-gates in kubeadm-config, which the static pods still have.",
+  },
+  async run({ facts, basis, reached }) {
+    const behind = reached.filter(
+      ({ machine }) => machine.controlPlane && minorOf(machine.controlPlane) < minorOf(facts.configured),
+    );
+    const { answers, gaps } = await readEach(this.about, behind, async ({ host, node }) => {
+      const source = {
+        configuration: facts.configuration,
+        version: basis.applied,
+        node: node.name,
+        patches: basis.patches,
+      };
+      const { present, generated } = await host.read(manifestsBesideKubeadms(source));
+      const edits = handEdits(present, generated).filter((edit) => edit.endsWith(" --feature-gates"));
+      return edits.map((edit) => `${edit} on ${node.name}`);
+    });
+    return [
+      ...finding(
+        "feature-gates-blanked",
+        "judgement",
+        answers.flatMap(({ answer }) => answer),
+        (names) => ({
+          summary: `\`sealos run\` empties the feature gates in kubeadm-config, so kubeadm would drop these: ${names}.`,
+          fix: "Copy the values from /etc/kubernetes/manifests back into extraArgs in the kubeadm-config ConfigMap.",
+        }),
+      ),
+      ...gaps,
+    ];
+  },
+};
+
 /** A cluster image as sealos stores it, its registry's files twice over, and its binaries. */
 const KB_PER_IMAGE = 2 * 1024 * 1024;
 
@@ -145,4 +185,4 @@ const supply: Check<Subject> = {
 };
 
 /** Those that sealos has besides kubeadm's. */
-export const SEALOS_CHECKS: Check<Subject>[] = [nodes, clusterfile, supply];
+export const SEALOS_CHECKS: Check<Subject>[] = [nodes, clusterfile, featureGates, supply];
