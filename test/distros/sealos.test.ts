@@ -131,6 +131,12 @@ describe("the Clusterfile and rootfs", () => {
     expect(records()).toEqual(recordsAt(OLD));
   });
 
+  test("go back in a restore though the old cluster image can no longer be had", async () => {
+    const { upgrade, records } = sealosRig({ sealos: { published: [NEW], nodes: { cp1: { clusterImages: [] } } } });
+    await (await upgrade()).rollBack("restore");
+    expect(records()).toEqual(recordsAt(OLD));
+  });
+
   test("go back with a patch that is reverted, whose older images get kubeadm's names too", async () => {
     const { upgrade, records, versions } = sealosRig();
     await (await upgrade(PATCH)).rollBack("revert");
