@@ -5,7 +5,7 @@ export const CARD = "card";
 
 const optional = z.string().nullable();
 const rowSchema = z.object({ key: z.string(), ts: optional, shown: optional, gist: optional });
-const backlogSchema = z.object({ runId: z.number(), change: z.string(), ticket: z.boolean() });
+const backlogSchema = z.object({ runId: z.number(), change: z.string(), ticket: z.boolean(), news: optional });
 const cardSchema = z.object({ runId: z.number(), channel: z.string(), ts: z.string() });
 
 /** With no `ts`, a post whose outcome is unknown. With no `shown`, a message whose text is in doubt. */
@@ -19,15 +19,17 @@ const CARDS = `SELECT run_id AS "runId", channel, ts FROM slack_messages JOIN (
   ) AS subjects ON subjects.id = run_id
   WHERE slack_messages.key = '${CARD}' AND ts IS NOT NULL`;
 
+/** `news` stays the same while only a run's steps change. */
 export async function backlog(db: Queryable): Promise<Backlog[]> {
   const { rows } =
-    await db.query(`SELECT run_id AS "runId", change::text, EXISTS (SELECT 1 FROM tickets WHERE id = run_id) AS ticket
+    await db.query(`SELECT run_id AS "runId", change::text, EXISTS (SELECT 1 FROM tickets WHERE id = run_id) AS ticket,
+       (SELECT concat(state, (SELECT max(id) FROM events WHERE run_id = runs.id)) FROM runs WHERE id = run_id) AS news
      FROM slack_backlog ORDER BY run_id`);
   return z.array(backlogSchema).parse(rows);
 }
 
 /** Takes the run off the backlog, unless it has changed again or is changing now. */
-export async function caughtUp(db: Queryable, { runId, change }: Omit<Backlog, "ticket">): Promise<void> {
+export async function caughtUp(db: Queryable, { runId, change }: Pick<Backlog, "runId" | "change">): Promise<void> {
   await db.query(
     `DELETE FROM slack_backlog WHERE run_id IN
       (SELECT run_id FROM slack_backlog WHERE run_id = $1 AND change = $2 FOR UPDATE SKIP LOCKED)`,

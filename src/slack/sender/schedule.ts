@@ -13,6 +13,8 @@ const RATES: Record<Task["kind"], Rate> = {
 };
 /** Progress leaves the rest of the burst to edits that matter more. */
 const PROGRESS_RATE: Rate = { ...RATES.edit, burst: 10 };
+/** When more threads wait to post than the burst would serve, it is kept for one that needs a person. */
+const QUEUE_RATE: Rate = { ...RATES.post, burst: 1 };
 const PROGRESS_EVERY = 2 * SECOND;
 
 const budgetOf = ({ kind, thread }: Task) => (kind === "post" ? `posts in ${thread.run.channel}` : `${kind}s`);
@@ -25,11 +27,13 @@ export function createSchedule(clock: Clock) {
   const errors = new Map<string, number>();
   const errorsOf = (task: Task) => errors.get(attemptOf(task)) ?? 0;
   let turn = 0;
+  let isQueue = false;
 
   function readyAt(task: Task): number {
     const isProgress = task.rank === RANKS.progress;
+    const rate = isQueue && task.kind === "post" && task.rank > RANKS.alert ? QUEUE_RATE : RATES[task.kind];
     return Math.max(
-      pace.affordableAt(budgetOf(task), isProgress ? PROGRESS_RATE : RATES[task.kind]),
+      pace.affordableAt(budgetOf(task), isProgress ? PROGRESS_RATE : rate),
       pace.heldUntil(task.kind),
       pace.heldUntil(attemptOf(task)),
       isProgress ? pace.heldUntil(messageOf(task)) : 0,
@@ -41,6 +45,7 @@ export function createSchedule(clock: Clock) {
     /** The task to do now, or else the time at which the first is due. */
     next(tasks: readonly Task[]): Task | number {
       pace.prune();
+      isQueue = tasks.filter(({ kind }) => kind === "post").length > RATES.post.burst;
       const ready = tasks.filter((task) => readyAt(task) <= clock.now());
       const best = ready.reduce((rank, task) => Math.min(rank, task.rank), RANKS.progress);
       const equals = ready.filter(({ rank }) => rank === best);

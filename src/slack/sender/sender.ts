@@ -25,6 +25,8 @@ const RENEW_EVERY = 5 * SECOND;
 /** How soon a change by another process is seen. This one's own changes wake the sender. */
 const POLL_EVERY = 400;
 const STANDBY_EVERY = SECOND;
+/** With many runs at work, only this often is one of them read again for its steps alone. */
+const READ_PROGRESS_EVERY = 250;
 const CHECK_A_CARD_EVERY = 10 * SECOND;
 
 /** Brings Slack level with the stored runs, for as long as this replica holds the sender's lease. */
@@ -53,10 +55,13 @@ export function startSender({ config, runs, database, client, home, clock, log }
   }
 
   /** Returns when to come back, if the run has changed but is not to be read again yet. */
-  async function load(entry: Backlog): Promise<number | undefined> {
-    const { runId, change } = entry;
+  async function load(entry: Backlog, others: number): Promise<number | undefined> {
+    const { runId, change, news } = entry;
     const reading = `read ${runId}`;
-    if (threads.get(runId)?.change === change) return undefined;
+    const following = `follow ${runId}`;
+    const known = threads.get(runId);
+    if (known?.change === change) return undefined;
+    if (news && known?.news === news && pace.isHeld(following)) return pace.heldUntil(following);
     if (pace.isHeld(reading)) return pace.heldUntil(reading);
     try {
       const { view, messages, size } = await render({ config, runs }, entry);
@@ -64,6 +69,7 @@ export function startSender({ config, runs, database, client, home, clock, log }
       pace.succeeded(reading);
       // A run of many nodes changes often and is costly to read.
       pace.hold(reading, 100 + size);
+      pace.hold(following, others * READ_PROGRESS_EVERY);
     } catch (error) {
       pace.backOff(reading);
       log.error({ run: runId }, `could not render the run for Slack: ${messageOf(error)}`);
@@ -112,8 +118,9 @@ export function startSender({ config, runs, database, client, home, clock, log }
     if (!botUser || !(await lead())) return STANDBY_EVERY;
     const tasks: Task[] = [];
     let dueAt = clock.now() + POLL_EVERY;
-    for (const entry of await backlog(database)) {
-      dueAt = Math.min(dueAt, (await load(entry)) ?? dueAt);
+    const entries = await backlog(database);
+    for (const entry of entries) {
+      dueAt = Math.min(dueAt, (await load(entry, entries.length - 1)) ?? dueAt);
       const thread = threads.get(entry.runId);
       if (!thread) continue;
       const open = tasksOf(thread);
