@@ -2,6 +2,7 @@ import type { Budget } from "../facts/budget.ts";
 import type { NodeFacts } from "../facts/node.ts";
 import type { Workload } from "../facts/workload.ts";
 import type { Clock } from "../runtime/clock.ts";
+import { inTurns } from "../runtime/turns.ts";
 import type { KubeApi } from "./api.ts";
 import { listNodes } from "./nodes.ts";
 import { listBudgets, listWorkloads } from "./workloads.ts";
@@ -19,28 +20,14 @@ const REST_PER_ITEM_MS = 1;
 /** All who ask while one list is under way, or resting, share the next. */
 function shared<T>(read: () => Promise<T[]>, clock: Clock, signal: AbortSignal): () => Promise<readonly T[]> {
   let restUntil = 0;
-  let underWay: Promise<unknown> = Promise.resolve();
-  let next: Promise<T[]> | undefined;
-
-  async function inTurn(before: Promise<unknown>): Promise<T[]> {
-    try {
-      await before;
-      if (restUntil > clock.now()) await clock.sleep(restUntil - clock.now(), signal);
-    } finally {
-      next = undefined;
-    }
+  async function list(): Promise<T[]> {
     const items = await read();
     restUntil = clock.now() + items.length * REST_PER_ITEM_MS;
     return items;
   }
-
-  return () => {
-    if (next) return next;
-    const mine = inTurn(underWay);
-    underWay = mine.catch(() => undefined);
-    next = mine;
-    return mine;
-  };
+  return inTurns(list, async () => {
+    if (restUntil > clock.now()) await clock.sleep(restUntil - clock.now(), signal);
+  });
 }
 
 export const viewOf = (api: KubeApi, clock: Clock, signal: AbortSignal): ClusterView => ({
