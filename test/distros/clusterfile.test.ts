@@ -76,7 +76,15 @@ function given(text) {
 test("only the rootfs mount's image, version and mount point leave the node", () => {
   const { host, path } = given(clusterfile(OLD));
   const { stdout } = host.bash(`field() { echo "$@"; }\n${readClusterfile(path).script.text}`);
-  expect(stdout).toBe("rootfs labring/kubernetes:v1.29.4 v1.29.4 0 /mounts/old\n");
+  expect(stdout).toBe("rootfs labring/kubernetes:v1.29.4 v1.29.4 0 /mounts/old\npatches \n");
+});
+
+test("patch images are named, and their mounts are kept", async () => {
+  const mounts = "  - imageName: example.com/patch:v1\n    name: default-patch\n    type: patch\n";
+  const { host, path, text, record } = given(clusterfile(OLD, { mounts }));
+  expect((await host.read(readClusterfile(path))).patches).toEqual(["example.com/patch:v1"]);
+  record();
+  expect(text()).toBe(clusterfile(NEW, { mounts }));
 });
 
 test.each([

@@ -9,7 +9,7 @@ import { canTag, setupOf, versionsIn } from "./basis.ts";
 import { heldImages } from "./node/cluster-image.ts";
 import { clusterfileOf, readClusterfile } from "./node/clusterfile.ts";
 import { type Installation, installation } from "./node/installation.ts";
-import { changesIdentities } from "./plan.ts";
+import { crosses129 } from "./plan.ts";
 import { isHeld } from "./releases.ts";
 
 const nodes: Check<Subject> = {
@@ -18,14 +18,15 @@ const nodes: Check<Subject> = {
     "not-set-up-by-sealos": "A node has no sealos rootfs, and so no way to the embedded registry.",
     "mixed-architectures": "A node's architecture is not that of the node whose sealos fetches the cluster image.",
     "kubelet-flag-mangled": "An earlier `sealos run` cut the kubelet's --container-runtime-endpoint down to -endpoint.",
-    "openssl-missing": "The run crosses 1.29, and a control-plane node has no openssl to reissue certificates with.",
+    "openssl-missing":
+      "A master has no openssl to check and reissue its client certificates with. A blocker if the run crosses 1.29.",
   },
-  async run({ basis, hops, reached }) {
+  async run({ basis, reached }) {
     const { keeper } = setupOf(basis);
     const { answers, gaps } = await readEach(this.about, reached, ({ host }) => host.read(installation));
     const where = (test: (answer: Installation) => unknown) => answers.filter(({ answer }) => test(answer));
     const arch = basis.nodes.find(({ name }) => name === keeper)?.arch;
-    const reissues = hops.some((hop) => changesIdentities(basis, hop));
+    const reissues = minorOf(basis.to) >= 29;
     const leaveOut = "Leave it out with `skip: true` under `nodes`, and upgrade it by hand.";
     return [
       ...finding("not-set-up-by-sealos", "blocker", namesOf(where(({ name }) => !name)), (names) => ({
@@ -52,10 +53,10 @@ const nodes: Check<Subject> = {
       ),
       ...finding(
         "openssl-missing",
-        "blocker",
+        crosses129(basis) ? "blocker" : "warning",
         namesOf(where(({ hasOpenssl }) => reissues && !hasOpenssl).filter(({ node }) => node.keepsCertificates)),
         (names) => ({
-          summary: `1.29 changes the client certificates of ${names}, and keeping their lifetime takes openssl.`,
+          summary: `1.29 changes the client certificates, and doing that on ${names} without cutting their lifetime takes openssl.`,
           fix: "Install openssl.",
         }),
       ),
@@ -70,6 +71,7 @@ const clusterfile: Check<Subject> = {
     "clusterfile-unreadable": "A master's copy of the Clusterfile has no rootfs mount that upkeel can rewrite.",
     "clusterfile-out-of-step":
       "The Clusterfile names another version than the control plane's, or a failed `sealos run` left it a second rootfs mount. The run mends it.",
+    "patch-image": "The cluster has a patch image, whose files `sealos add` copies over the new cluster image's.",
     "sealos-run-elsewhere":
       "sealos on the master does not hold the cluster's image, so another machine probably has the Clusterfile that is used.",
   },
@@ -82,6 +84,7 @@ const clusterfile: Check<Subject> = {
       ({ answer, machine }) =>
         !staged && typeof answer === "object" && (answer.others || answer.version !== machine.controlPlane),
     );
+    const patches = new Set(answers.flatMap(({ answer }) => (typeof answer === "object" ? answer.patches : [])));
     const held = await masters.find(({ node }) => node.name === keeper)?.host.read(heldImages);
     const isElsewhere = held && !image.includes("@") && !isHeld(held, image);
     return [
@@ -97,6 +100,10 @@ const clusterfile: Check<Subject> = {
       ...finding("clusterfile-out-of-step", "note", namesOf(astray), (names) => ({
         summary: `The Clusterfile on ${names} is out of step with the control plane, as a failed \`sealos run\` or an upgrade by hand leaves it. The run mends that.`,
         fix: "Do not run `sealos add` until it has.",
+      })),
+      ...finding("patch-image", "judgement", [...patches], (names) => ({
+        summary: `\`sealos add\` copies ${names} over the cluster image, so a kubeadm or kubelet in it would go to new nodes in place of ${basis.to}.`,
+        fix: "Accept this if it holds no Kubernetes binaries. Otherwise take it out of spec.image and status.mounts in the Clusterfile.",
       })),
       ...finding("sealos-run-elsewhere", "warning", isElsewhere ? [keeper] : [], () => ({
         summary: `sealos on ${keeper} does not hold ${image}, so it is probably run from another machine. upkeel cannot update the Clusterfile there, and \`sealos add\` would join nodes at the old version.`,

@@ -10,10 +10,16 @@ export function withSealos(plan: Plan): Plan {
   const basis = basisOf(plan);
   function around(one: Stage): Stage[] {
     const hop = plan.hops.find((version) => one.id === `addons-${version}`);
-    if (hop) return [...record(basis, `record-${hop}`, one.phase), one, ...identities(basis, hop)];
+    if (hop)
+      return [
+        ...record(basis, `record-${hop}`, one.phase),
+        one,
+        ...(minorOf(hop) === 29 && crosses129(basis) ? identities(basis, `identities-${hop}`, one.phase) : []),
+      ];
     if (one.id === "stage") return [...supply(basis), one];
-    if (one.id === "verify") return [...record(basis, "record", one.phase), ...rootfs(basis, one.phase), one];
-    return [one];
+    if (one.id !== "verify") return [one];
+    const late = catchesUp(plan, basis) ? identities(basis, "identities", one.phase) : [];
+    return [...record(basis, "record", one.phase), ...rootfs(basis, one.phase), ...late, one];
   }
   return { ...plan, stages: plan.stages.flatMap(around) };
 }
@@ -55,19 +61,19 @@ function record(basis: Basis, id: string, phase: Stage["phase"]): Stage[] {
   );
 }
 
-/** Whether kubeadm, told not to renew, leaves certificates with the identities of before 1.29 at this hop. */
-export const changesIdentities = (basis: Basis, hop: string): boolean =>
-  minorOf(hop) === 29 && minorOf(basis.applied) < 29;
+/** At 1.29 kubeadm changes the client certificates' identities, but only as it renews them. */
+export const crosses129 = ({ applied, to }: Basis): boolean => minorOf(applied) < 29 && minorOf(to) >= 29;
 
-/** After the add-ons' stage, which has seen the binding that the new identities get their rights from. */
-const identities = (basis: Basis, hop: string): Stage[] =>
+/** A run, or a `sealos run`, can stop between kubeadm 1.29 and the reissue. Its revert and every later upgrade make up for it. */
+const catchesUp = ({ purpose }: Plan, basis: Basis): boolean =>
+  crosses129(basis) ? purpose === "revert" : purpose === "upgrade" && minorOf(basis.to) >= 29;
+
+const identities = (basis: Basis, id: string, phase: Stage["phase"]): Stage[] =>
   stage(
-    { id: `identities-${hop}`, phase: "control-plane", title: "Reissue client certificates", limit: 1 },
+    { id, phase, title: "Client certificates", limit: 1 },
     basis.nodes.map(({ name, keepsCertificates }) => [
       name,
-      keepsCertificates && changesIdentities(basis, hop)
-        ? [task("reissue-identities", "take client certificates out of system:masters")]
-        : [],
+      keepsCertificates ? [task("reissue-identities", "reissue client certificates from before 1.29")] : [],
     ]),
   );
 

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import pLimit from "p-limit";
 import type { ClusterConfig } from "../../config/config.ts";
-import { isOlder, newest, oldest, type WantedVersion } from "../../facts/version.ts";
+import { newest, oldest, type WantedVersion } from "../../facts/version.ts";
 import type { Access } from "../../hosts/access.ts";
 import type { Host } from "../../hosts/host.ts";
 import { SIDE_BY_SIDE } from "../../planning/build.ts";
@@ -79,8 +79,8 @@ export async function sealosBasis(
   const found = await installations(access, facts);
   const { node, host, name, hub, file, held } = await findKeeper(config, facts, found);
   const registries = found.filter((one) => one.servesRegistry).map((one) => one.node);
-  const { others, ...mount } = file;
-  const setup: Setup = { name, keeper: node, ...mount, hub, registries };
+  const { image, version, mountPoint, others } = file;
+  const setup: Setup = { name, keeper: node, image, version, mountPoint, hub, registries };
   // `sealos run` writes its target into kubeadm-config before it upgrades anything, and leaves it there when it fails.
   const reached = newest(found.flatMap((one) => machineOf(facts, one.node)?.images ?? []));
   const configured = oldest([facts.configured, reached]);
@@ -90,8 +90,8 @@ export async function sealosBasis(
     {
       distribution: "sealos",
       wanted,
-      resolve: (version) => resolveImage({ setup, keeper: host, held, releases: access.releases }, version),
-      unfinished: others > 0 || isOlder(file.version, reached) || isOlder(reached, file.version),
+      resolve: (one) => resolveImage({ setup, keeper: host, held, releases: access.releases }, one),
+      unfinished: others > 0 || version !== reached,
     },
   );
   return { ...basis, variant: setup };

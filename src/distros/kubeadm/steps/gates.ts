@@ -3,6 +3,7 @@ import type { Gate, Handlers, StepContext } from "../../../engine/handler.ts";
 import { PATIENCE } from "../../../engine/step.ts";
 import { imageVersion } from "../../../facts/version.ts";
 import { shortfall } from "../../../facts/workload.ts";
+import type { KubeApi } from "../../../kube/api.ts";
 import { find } from "../../../kube/calls.ts";
 import { findLease } from "../../../kube/leases.ts";
 import { listPods } from "../../../kube/pods.ts";
@@ -152,13 +153,16 @@ const addonGate =
       },
     );
 
+/** From 1.29, admin.conf has its rights through this binding. */
+export const hasAdminBinding = async (api: KubeApi): Promise<boolean> =>
+  !!(await find(api, "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/kubeadm:cluster-admins", z.object({})));
+
 const adminConfGate =
   ({ site }: Kit): Gate =>
   (context) =>
-    context.wait({ what: "the binding kubeadm:cluster-admins", timeoutMs: MINUTE, everyMs: SECOND }, async () => {
-      const path = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/kubeadm:cluster-admins";
-      return (await find(site.api, path, z.object({}))) ? undefined : new NotYet("it does not exist");
-    });
+    context.wait({ what: "the binding kubeadm:cluster-admins", timeoutMs: MINUTE, everyMs: SECOND }, async () =>
+      (await hasAdminBinding(site.api)) ? undefined : new NotYet("it does not exist"),
+    );
 
 export const gateHandlers = (kit: Kit): Handlers => ({
   "gate-quorum": quorumGate(kit),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { versionIn } from "../../../facts/version.ts";
 import type { Job, Query } from "../../../hosts/host.ts";
+import { rows } from "../../../hosts/last-run.ts";
 import type { Layout } from "../../../hosts/layout.ts";
 import { type Script, sh } from "../../../runtime/shell.ts";
 
@@ -50,6 +51,9 @@ END {
 const READ = `${OUTLINE}
 END { if (understood) print says[first, "imageName"], says[first, "label"], others + 0, says[first, "mountPoint"] }`;
 
+const PATCHES = `${OUTLINE}
+END { for (n = 1; n <= NR; n++) if (owner[n] == n && isCluster[documentOf[n]] && says[n, "type"] == "patch") print says[n, "imageName"] }`;
+
 /** `sealos add` copies every rootfs image in `spec.image` to a new node, so one that a failed `sealos run` left has to go. */
 const REWRITE = `${OUTLINE}
 function put(n, text) { line[n] = substr(line[n], 1, start[n]) " " text (line[n] ~ /\\r$/ ? "\\r" : "") }
@@ -77,19 +81,28 @@ export interface Clusterfile {
   /** How many more rootfs mounts it has. */
   others: number;
   mountPoint: string;
+  /** The images of its patch mounts. */
+  patches: string[];
 }
 
-const schema = z.object({ rootfs: z.string().optional() }).transform(({ rootfs }) => {
-  if (rootfs === undefined) return "absent";
-  const found = rootfsMount.safeParse(rootfs.split(" ")).data;
-  return found ? { image: found[0], version: found[1], others: found[2], mountPoint: found[3] } : "unreadable";
-});
+const schema = z
+  .object({ rootfs: z.string().optional(), patches: rows.default([]) })
+  .transform(({ rootfs, patches }) => {
+    if (rootfs === undefined) return "absent";
+    const found = rootfsMount.safeParse(rootfs.split(" ")).data;
+    return found
+      ? { image: found[0], version: found[1], others: found[2], mountPoint: found[3], patches }
+      : "unreadable";
+  });
 
-/** The rootfs mount of the Clusterfile at this path, and nothing else of it. */
+/** The rootfs mount and the patch images of the Clusterfile at this path, and nothing else of it. */
 export const readClusterfile = (path: string): Query<Clusterfile | "absent" | "unreadable"> => ({
   kind: "clusterfile",
   params: { path },
-  script: sh`if [[ -f ${path} ]]; then field rootfs "$(awk ${READ} ${path})"; fi`,
+  script: sh`if [[ -f ${path} ]]; then
+  field rootfs "$(awk ${READ} ${path})"
+  field patches "$(awk ${PATCHES} ${path})"
+fi`,
   schema,
 });
 

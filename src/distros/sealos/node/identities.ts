@@ -17,10 +17,12 @@ ca_of() { case $1 in *etcd*) echo pki/etcd/ca ;; *) echo pki/ca ;; esac; }
 end_of() { date -d "$(certificate $1 | openssl x509 -noout -enddate | cut -d= -f2)" +%s; }
 subject_of() { certificate $1 | openssl x509 -noout -subject -nameopt RFC2253; }
 outdated() {
+  command -v openssl >/dev/null || return 0
   for name in apiserver-kubelet-client apiserver-etcd-client etcd/healthcheck-client admin.conf; do
     [[ -f $(ca_of $name).key && -n $(certificate $name 2>/dev/null) ]] || continue
     if [[ $(subject_of $name) == *O=system:masters* ]]; then echo $name
-    elif [[ $name == admin.conf ]] && (($(end_of $name) + 2 * 86400 < $(end_of apiserver-kubelet-client))); then echo $name; fi
+    elif [[ $name == admin.conf && $(subject_of $name) == *O=kubeadm:cluster-admins* ]] &&
+      (($(end_of $name) + 2 * 86400 < $(end_of apiserver-kubelet-client))); then echo $name; fi
   done
 }`;
 
