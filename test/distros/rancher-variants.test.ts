@@ -27,8 +27,7 @@ describe.each(["rke2r1", "k3s1"])("+%s", (build) => {
 
   test("a restore resets the server that joins no other, once, and loses what it said it would", async () => {
     const rig = rancherRig({ version, nodes: nodesOf(3, 1) });
-    Object.assign(rig.node("cp1"), { joins: true });
-    Object.assign(rig.node("cp3"), { joins: false });
+    for (const name of ["cp1", "cp2", "cp3"]) rig.node(name).joinsAt = name === "cp3" ? undefined : "cp3";
     const run = await rig.upgrade(to);
     rig.faults.write("configmaps", "later");
     expect((await run.rollBack("restore")).loses.join()).toContain("later");
@@ -50,15 +49,15 @@ describe.each(["rke2r1", "k3s1"])("+%s", (build) => {
     expect(naming("'/srv/kube data")).toEqual(expect.arrayContaining(["back-up", "snapshot", "swap", "cluster-reset"]));
   });
 
-  test("each node gets the program of its architecture, and an air-gapped one its archives and no pull", async () => {
+  test("each node gets the program of its architecture, and an air-gapped one archives that it can unpack", async () => {
     const [archive, program, armProgram] = {
       rke2r1: ["rke2-images-core.linux-arm64.tar", "rke2.linux-amd64.tar.gz", "rke2.linux-arm64.tar.gz"],
       k3s1: ["k3s-airgap-images-arm64.tar", "k3s", "k3s-arm64"],
     }[build];
     const nodes = nodesOf(1, 1, { w1: { arch: "arm64" } });
-    const rig = rancherRig({ version, nodes, rancher: { nodes: { w1: { archives: [`${archive}.gz`] } } } });
+    const rig = rancherRig({ version, nodes, rancher: { nodes: { w1: { archives: [`${archive}.zst`] } } } });
     await rig.upgrade(to);
-    expect([staged(rig, "cp1"), staged(rig, "w1")]).toEqual([[program], [armProgram, `${archive}.zst`]]);
+    expect([staged(rig, "cp1"), staged(rig, "w1")]).toEqual([[program], [armProgram, `${archive}.gz`]]);
     expect(new Set(rig.jobs("stage-images").map(({ node }) => node))).toEqual(new Set(["cp1"]));
   });
 
@@ -71,6 +70,26 @@ describe.each(["rke2r1", "k3s1"])("+%s", (build) => {
     await run.rollBack("revert");
     expect([rig.versions(), rig.cordoned(), Math.min(...fewest(rig))]).toEqual([allOn(version), [], 2]);
   });
+});
+
+test("an air-gapped agent has a hop's images before a server starts on it, even a hop that it skips", async () => {
+  const w1 = { archives: ["rke2-images.linux-amd64.tar.zst"], zstd: true };
+  const rig = rancherRig({ nodes: nodesOf(1, 1), rancher: { nodes: { w1 } } });
+  await rig.upgrade("v1.31.4");
+  const jobs = rig.jobs().map(({ kind, node, params }) => `${kind} ${node} ${params.version}`);
+  for (const hop of ["v1.30.14+rke2r4", "v1.31.4+rke2r1"]) {
+    expect(jobs.slice(0, jobs.indexOf(`swap cp1 ${hop}`))).toContain(`load-archives w1 ${hop}`);
+  }
+  expect(staged(rig, "w1")).toEqual([w1.archives[0], "rke2.linux-amd64.tar.gz", w1.archives[0]]);
+});
+
+test("a restore is refused while a member could not join again, or two would each found a cluster", async () => {
+  const rig = rancherRig({ nodes: nodesOf(3, 0) });
+  const run = await rig.upgrade(NEW);
+  rig.node("cp2").joinsAt = "cp3";
+  expect((await run.route("restore")).refused).toContain("cp2 joins through cp3");
+  rig.node("cp2").joinsAt = undefined;
+  expect((await run.route("restore")).refused).toContain("cp1, cp2 name no `server`");
 });
 
 test("an rpm node gets packages and no tarball, with the old ones kept for a revert", async () => {

@@ -73,12 +73,19 @@ describe("flapping pods on arm64, rke2#6235", () => {
   });
 
   test("with default settings an arm64 canary stops the run, though its pods are Running at times", async () => {
-    const rig = mixed({ rancher: { flapsOn: candidate } });
+    const rig = mixed({ rancher: { flaps: { version: candidate, from: "node" } } });
     const run = await rig.begin(candidate);
     expect((await run.fail()).message).toContain("rke2-canal");
     expect(rig.swapped()).toEqual(["cp1", "w2"]);
     await run.rollBack("revert");
     expect(rig.sim.machine("w2").files.kubelet).toBe(OLD);
+  });
+
+  test("when the fault comes with the chart, the run stops before any agent", async () => {
+    const rig = mixed({ rancher: { flaps: { version: candidate, from: "chart" } } });
+    const failure = await (await rig.begin(candidate)).fail();
+    expect(failure.message).toContain("rke2-canal");
+    expect(rig.swapped()).toEqual(["cp1"]);
   });
 });
 

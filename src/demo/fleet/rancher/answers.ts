@@ -44,7 +44,7 @@ export function rancherAnswers(installation: Installation): Record<string, Answe
     service,
 
     machine(machine) {
-      const { settings, active, archives, byRancher = false } = installation.of(machine);
+      const { settings, active, archives, zstd = false, byRancher = false } = installation.of(machine);
       return {
         hostname: machine.name,
         machineId: `machine-${machine.name}`,
@@ -60,6 +60,7 @@ export function rancherAnswers(installation: Installation): Record<string, Answe
           .join("\n"),
         edited: isDeepStrictEqual(settings, active) ? "" : `/etc/rancher/${flavour}/config.yaml`,
         archives: archives.join("\n"),
+        zstd,
         archivesKb: archives.length * 700_000,
         sqlite: sqlite && !!machine.data,
         storeKb: machine.data ? 120_000 : 0,
@@ -98,14 +99,14 @@ export function rancherAnswers(installation: Installation): Record<string, Answe
 
     remains(machine, params, world) {
       const before = backupAt(machine, `${params.root}/backup-0`)?.files.manifests;
-      const { server, joins } = installation.of(machine);
+      const { server, joinsAt = "" } = installation.of(machine);
       return {
         ...remains(machine, params, world),
         installed: machine.files.kubelet,
         active: service(machine).state.startsWith("active/"),
         podsKept: !server || (flavour === "rke2" && isDeepStrictEqual(before, machine.files.manifests)),
         memberChanged: false,
-        joins,
+        joinsAt,
       };
     },
 

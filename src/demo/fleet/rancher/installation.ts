@@ -14,6 +14,7 @@ export interface RancherNode {
   settings: Strings;
   /** The image archives in agent/images. With any, it cannot reach a registry. */
   archives: string[];
+  zstd?: boolean;
   byRancher?: boolean;
 }
 
@@ -28,16 +29,16 @@ export interface RancherSpec {
   plans?: object[];
   /** Releases that the mirror lacks. */
   withheld?: RegExp;
-  /** On this release, the network plugin of arm64 nodes crashes again and again. */
-  flapsOn?: string;
+  /** On arm64, the network plugin crashes again and again once its node has this release, or the cluster its chart. */
+  flaps?: { version: string; from: "node" | "chart" };
 }
 
 interface NodeState extends RancherNode {
   server: boolean;
   /** The config that its service was started with. */
   active: Strings;
-  /** Its config names a server to join. */
-  joins: boolean;
+  /** The node that its config names as the `server` to join. */
+  joinsAt?: string;
   startedAt: number;
   /** Whether the charts of this start have reached the API. */
   deployed: boolean;
@@ -53,7 +54,7 @@ export class Installation {
   /** A machine that was not there at the start is an agent. */
   of({ name }: Pick<Machine, "name">): NodeState {
     const given = { settings: {}, archives: [], ...structuredClone(this.spec.nodes?.[name]) };
-    const start = { server: false, active: { ...given.settings }, joins: true, startedAt: 0, deployed: false };
+    const start = { server: false, active: { ...given.settings }, startedAt: 0, deployed: false };
     const node = this.nodes.get(name) ?? { ...given, ...start, images: new Set() };
     this.nodes.set(name, node);
     return node;

@@ -38,6 +38,15 @@ export function rancherJobs(installation: Installation): Record<string, Program>
       machine.directories.set(params.directory, { holds: "images" });
     }),
 
+    "load-archives": program(release.extend({ staged: z.string() }), function* ({ machine }, { staged, directory }) {
+      const { names } = sealed(machine, staged, "binaries");
+      if (!installation.of(machine).zstd && names.some((name) => name.endsWith(".zst"))) {
+        throw new Exit("zstd: command not found");
+      }
+      yield 10 * SECOND;
+      machine.directories.set(directory, { holds: "images" });
+    }),
+
     snapshot: program(z.object({ directory: z.string(), datastore: z.string() }), function* (shell, params) {
       if (params.datastore !== (installation.spec.sqlite ? "sqlite" : "etcd")) {
         throw new Exit(`${params.datastore} datastore disabled`);

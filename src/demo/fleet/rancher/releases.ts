@@ -38,13 +38,15 @@ export function chartVersionOf(name: string, version: string): string {
   return patch < broken ? "4.10.503" : patch === broken ? "4.12.003" : "4.12.005";
 }
 
+const inFormats = (stem: string): string[] => [`${stem}.tar.zst`, `${stem}.tar.gz`];
+
 const artifactsOf = (flavour: Flavour, arch: string): string[] =>
   flavour === "k3s"
-    ? [arch === "amd64" ? "k3s" : `k3s-${arch}`, `k3s-airgap-images-${arch}.tar.zst`]
+    ? [arch === "amd64" ? "k3s" : `k3s-${arch}`, ...inFormats(`k3s-airgap-images-${arch}`)]
     : [
         `rke2.linux-${arch}`,
         `rke2.linux-${arch}.tar.gz`,
-        ...["", "-core", "-cilium"].map((part) => `rke2-images${part}.linux-${arch}.tar.zst`),
+        ...["", "-core", "-cilium"].flatMap((part) => inFormats(`rke2-images${part}.linux-${arch}`)),
       ];
 
 function imagesOf(flavour: Flavour, version: string): string[] {
