@@ -134,6 +134,12 @@ const ZONES: Rule<string>[] = [
   [ABBREVIATION, unknownZone],
 ];
 
+/** Also in brackets, or after `in`. */
+export function readZone(text: string): Read<string> | undefined {
+  const zone = first(ZONES, text.replace(/^(?:in |\()/i, ""));
+  return zone && [zone[0], zone[1].replace(/^\),?\s*/, "")];
+}
+
 function readDay(text: string): Read<Pick<Phrase, "days" | "weekday">> | undefined {
   const word = first(DAYS, text);
   const [named] = word?.[0] ?? [];
@@ -155,7 +161,7 @@ export function readPhrase(text: string): Read<Phrase> | undefined {
   const isRange =
     /\d-/.test(text.substring(text.length - afterTime.length - 1).slice(0, 2)) &&
     !/^\S+(?:T\d| \d\d:\d\d:)/i.test(text);
-  const [zone, rest] = (isRange ? undefined : first(ZONES, afterTime)) ?? [undefined, afterTime];
+  const [zone, rest] = (isRange ? undefined : readZone(afterTime)) ?? [undefined, afterTime];
   const typed = text.slice(0, text.length - rest.length).replace(/[\s,]+$/, "");
   return [{ typed, days: [], weekday: undefined, ...day?.[0], times: (early ?? late)?.[0] ?? [], zone }, rest];
 }

@@ -1,6 +1,6 @@
 import { DateTime } from "luxon";
 import { UpkeelError } from "../runtime/errors.ts";
-import { type DayPhrase, type Phrase, type Read, readLength, readPhrase } from "./phrase.ts";
+import { type DayPhrase, type Phrase, type Read, readLength, readPhrase, readZone } from "./phrase.ts";
 import type { Span } from "./spans.ts";
 import { DAY, describeInstant, instantOf, instantsOf, startOfDay, wallAt, weekdayOf } from "./zone.ts";
 
@@ -81,19 +81,34 @@ function readStart(text: string): Read<Point> {
   throw new UpkeelError("when.unread", `"${point.typed}" has no time of day.`, { fix: STARTS });
 }
 
+const withoutConnector = (text: string) => text.replace(/^(?:(?:for|until|till?|through|to|and) |[-–] ?)/i, "");
+
+const anyEnd = (text: string): Read<Point> | undefined => readLength(text) ?? readPhrase(text);
+
 function readEnd(text: string): Read<Point> {
-  const bare = text.replace(/^(?:(?:for|until|till?|through|to) |[-–] ?)/i, "");
-  const end = readLength(bare) ?? readPhrase(bare);
+  const bare = withoutConnector(text);
+  const end = anyEnd(bare);
   if (!end) throw unread(bare, "a length of time or an end", ENDS);
   return end;
 }
 
+const QUALIFIER = /^(?:of )?(?:(?:next|this) (?:week|month|year)|the \d\d?(?:st|nd|rd|th))\b(?!['’])/i;
+
+/** More of a time must not pass for the reason, since the span would then be another than was meant. */
+function requireNoMoreTime(rest: string, rule: string): void {
+  const [, after] = anyEnd(withoutConnector(rest)) ?? [];
+  if (!QUALIFIER.test(rest) && (after === undefined || /^['’]/.test(after))) return;
+  throw new UpkeelError("when.unread", `"${rest.slice(0, 40)}" reads like a further time. ${rule}`, {
+    fix: 'If those words are the reason, put "reason:" before them.',
+  });
+}
+
 const zoneOf = (point: Point) => (typeof point === "number" ? undefined : point.zone);
 
-/** A zone that is named at one end of a span holds for the other too. */
-function place(point: Point, after: number, zones: readonly string[], other: Point = 0): number {
-  const shared = zoneOf(other);
-  return typeof point === "number" ? after + point : resolve(point, { now: after, zones: shared ? [shared] : zones });
+/** Today and tomorrow count from now. All else counts from `after`, as the 06:00 does in `sat 02:00 until 06:00`. */
+function place(point: Point, { now, zones }: Setting, after = now): number {
+  if (typeof point === "number") return after + point;
+  return resolve(point, { now: point.days.some((day) => "ahead" in day) ? now : after, zones });
 }
 
 function ahead(span: Span, now: number): Span {
@@ -105,22 +120,29 @@ function ahead(span: Span, now: number): Span {
 const tidy = (text: string) => text.trim().replace(/\s+/g, " ");
 
 /** A text that is one time and nothing else. It may lie in the past. */
-export function parseTime(text: string, { now, zones }: Setting): number {
+export function parseTime(text: string, setting: Setting): number {
   const [point, rest] = readStart(tidy(text));
   if (rest) throw unread(rest, "part of a time", STARTS);
-  return place(point, now, zones);
+  return place(point, setting);
 }
 
 /** From now to the end that a text starts with: `3d`, `until monday`, `fri 18:00`. A day with no time is included. */
-export function readUntil(text: string, { now, zones }: Setting): Span & { rest: string } {
+export function readUntil(text: string, setting: Setting): Span & { rest: string } {
   const [end, rest] = readEnd(tidy(text));
-  return { ...ahead({ from: now, to: place(end, now, zones) }, now), rest };
+  requireNoMoreTime(rest, "A freeze starts at once and takes one end. One that starts later goes in upkeel.yaml.");
+  return { ...ahead({ from: setting.now, to: place(end, setting) }, setting.now), rest };
 }
 
 /** The start and the length or end that a text starts with: `now 2h`, `sat 02:00 until 06:00`. */
 export function readSpan(text: string, { now, zones }: Setting): Span & { rest: string } {
   const [start, afterStart] = readStart(tidy(text));
-  const [end, rest] = readEnd(afterStart);
-  const from = place(start, now, zones, end);
-  return { ...ahead({ from, to: place(end, from, zones, start) }, now), rest };
+  const [end, afterEnd] = readEnd(afterStart);
+  const mayFollow = typeof end === "number" && typeof start !== "number" && !start.zone;
+  const [following, rest] = (mayFollow && readZone(afterEnd)) || [undefined, afterEnd];
+  requireNoMoreTime(rest, "A window takes a start, and one length or end.");
+  // A zone that is named once holds for both ends.
+  const named = zoneOf(start) ?? zoneOf(end) ?? following;
+  const setting = { now, zones: named ? [named] : zones };
+  const from = place(start, setting);
+  return { ...ahead({ from, to: place(end, setting, from) }, now), rest };
 }
