@@ -1,6 +1,7 @@
 import { format } from "node:util";
 import { type Logger, LogLevel, WebAPIPlatformError, WebClient, type WebClientOptions } from "@slack/web-api";
 import { SECOND } from "../runtime/clock.ts";
+import { readVariable } from "../runtime/env.ts";
 import { UpkeelError } from "../runtime/errors.ts";
 import type { Log } from "../runtime/log.ts";
 
@@ -24,8 +25,7 @@ export const badToken = (variable: TokenName, problem: string): UpkeelError =>
   });
 
 export function readToken(env: Env, variable: TokenName): string {
-  // Docker's --env-file keeps the quotes around a value.
-  const token = env[variable]?.trim().replace(/^(["'])(.*)\1$/, "$2");
+  const token = readVariable(env, variable);
   const { prefix } = TOKENS[variable];
   if (!token) throw badToken(variable, "is not set");
   if (!token.startsWith(prefix)) throw badToken(variable, `does not start with ${prefix}`);
@@ -67,3 +67,9 @@ export function refusalOf(error: unknown): string | undefined {
   // The client takes any answer that is not JSON, such as a proxy's page, for an error code.
   return /^\w{1,80}$/.test(code) && !SERVER_TROUBLE.includes(code) ? code : undefined;
 }
+
+/** For a call's `catch`: a refusal is put down to that token. */
+export const blame = (variable: TokenName) => (error: unknown) => {
+  const refusal = refusalOf(error);
+  throw refusal ? badToken(variable, `was refused by Slack (${refusal})`) : error;
+};

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { type Clock, SECOND } from "../runtime/clock.ts";
 import { explain, hasCode, messageOf } from "../runtime/errors.ts";
 import type { Log } from "../runtime/log.ts";
-import { badToken, CALL_TIMEOUT, refusalOf, type TokenName } from "./client.ts";
+import { blame, CALL_TIMEOUT } from "./client.ts";
 
 const LONGEST_WAIT = 15 * SECOND;
 
@@ -32,11 +32,6 @@ interface Parts {
 interface Link {
   ended: Promise<void>;
 }
-
-const blame = (variable: TokenName) => (error: unknown) => {
-  const refusal = refusalOf(error);
-  throw refusal ? badToken(variable, `was refused by Slack (${refusal})`) : error;
-};
 
 const refreshSchema = z.object({ type: z.literal("disconnect"), reason: z.enum(["warning", "refresh_requested"]) });
 

@@ -56,6 +56,8 @@ test("staging fails with a named cause, and is rolled back from the form", async
   await press("Roll back", channel);
   await sees("Puts the v1.29.4 kubelet back on 2 nodes", dialog);
   await press("Roll back", dialog);
+  await sees("has begun", dialog);
+  await press("Close", dialog);
   await sees(/Rolled back/, channel);
 });
 

@@ -48,7 +48,7 @@ function ringLines(members: readonly MemberView[]): Markup | undefined {
   });
   const busy = members.filter((member) => member.run && !isDone(member));
   busy.sort((a, b) => Number(b.run?.state === "failed") - Number(a.run?.state === "failed"));
-  return joined([...counts, listOf(busy, memberLine, 900)], "\n");
+  return joined([...counts, listOf(busy, memberLine, 500)], "\n");
 }
 
 /** A warning that many clusters share is given once. */

@@ -5,6 +5,8 @@ import { joined, type Markup, md, name, upTo, when } from "../text.ts";
 import { STANDINGS, some } from "./words.ts";
 
 const GROUP = 20;
+/** A larger phase gets larger groups, so that its thread can still be read. */
+const MOST_GROUPS = 25;
 const FEW = 5;
 const WORST_FIRST: Standing[] = ["failed", "running", "stopped", "pending", "done"];
 
@@ -27,7 +29,8 @@ function standingOf(lanes: readonly LaneView[], phase: PhaseView): Standing {
 /** The parts that have begun. Only a phase that takes its nodes in turn is split. */
 export function partsOf(phase: PhaseView): Part[] {
   const count = phase.lanes.length;
-  const size = phase.phase === "nodes" || phase.phase === "roll-back" ? GROUP : count;
+  const group = GROUP * Math.ceil(count / (GROUP * MOST_GROUPS));
+  const size = phase.phase === "nodes" || phase.phase === "roll-back" ? group : count;
   const groups = Array.from({ length: count && Math.ceil(count / size) }, (_, index) => index * size);
   return groups.flatMap((first) => {
     const lanes = phase.lanes.slice(first, first + size);
