@@ -13,16 +13,23 @@ export interface HelmChart {
   /** Of its `chartContent`, or else its `chart`. */
   digest: string;
   deleting: boolean;
+  /** Whether the controller has ever made a Job for it. There is none for a moment whenever that is replaced. */
+  managed: boolean;
   job?: { name: string; uid: string; complete: boolean };
 }
 
 const chart = z
-  .object({ metadata, spec: z.object({ chart: z.string(), chartContent: z.string() }).partial().prefault({}) })
-  .transform(({ metadata, spec }) => ({
+  .object({
+    metadata,
+    spec: z.object({ chart: z.string(), chartContent: z.string() }).partial().prefault({}),
+    status: z.object({ jobName: z.string().optional() }).optional(),
+  })
+  .transform(({ metadata, spec, status }) => ({
     name: metadata.name,
     digest: createHash("sha256")
       .update(spec.chartContent ?? spec.chart ?? "")
       .digest("hex"),
+    managed: !!status?.jobName,
     deleting: !!metadata.deletionTimestamp,
   }));
 

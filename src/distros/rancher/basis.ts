@@ -44,7 +44,7 @@ export const basisSchema = rolloutSchema.extend({
   members: z.number(),
   /** The hop that is there only to bring etcd to the release that 3.6 needs. */
   steppingStone: z.string().optional(),
-  /** The HelmCharts before the run. One whose Job had not succeeded by then fails no gate. */
+  /** The HelmCharts before the run. One whose Job was stuck by then fails no gate. */
   charts: z.array(z.object({ name: z.string(), broken: z.boolean() })),
 });
 

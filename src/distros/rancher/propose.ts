@@ -1,5 +1,6 @@
 import type { ClusterConfig } from "../../config/config.ts";
 import type { NodeFacts } from "../../facts/node.ts";
+import { ownerKey, type Pod } from "../../facts/pod.ts";
 import { asReported, isOlder, newest, oldest, type WantedVersion } from "../../facts/version.ts";
 import type { Access } from "../../hosts/access.ts";
 import type { KubeApi } from "../../kube/api.ts";
@@ -79,6 +80,18 @@ function datastoreOf(facts: RancherFacts, servers: readonly PlannedNode[]): Basi
   return servers.some(({ name }) => machineOf(facts, name)?.settings.has("datastore-endpoint")) ? "external" : "sqlite";
 }
 
+/** A Job that is merely at work, as after an edit of the chart's values, excuses nothing. */
+function chartsOf({ charts, pods }: RancherFacts): Basis["charts"] {
+  const isStuck = ({ restarts, trouble }: Pod): boolean =>
+    restarts > 0 || (!!trouble && trouble !== "ContainerCreating");
+  return charts.map(({ name, job, managed }) => ({
+    name,
+    broken: job
+      ? !job.complete && pods.some((pod) => ownerKey(pod) === `Job kube-system/${job.name}` && isStuck(pod))
+      : !managed,
+  }));
+}
+
 async function stoneIn(catalogue: Catalogue, flavour: Flavour, arch: string): Promise<string | undefined> {
   for (const patch of STONE_PATCHES) {
     const version = await catalogue.find({ minor: 33, patch }, arch);
@@ -140,7 +153,7 @@ export async function basisFor(
     datastore,
     members: nodes.filter(({ etcd }) => etcd).length,
     steppingStone,
-    charts: facts.charts.map(({ name, job }) => ({ name, broken: !job?.complete })),
+    charts: chartsOf(facts),
     releases: [],
   };
   return watchful({ ...outline, releases: await pinReleases(catalogue, outline) });
@@ -169,6 +182,11 @@ export async function revisedBasis(
     const now = node.unit ? undefined : facts.nodes.find(({ name }) => name === node.name);
     return now ? { ...node, ...plannedNode(config, facts, now) } : node;
   });
-  const basis = { ...revised, nodes, members: nodes.filter(({ etcd }) => etcd).length };
+  const basis = {
+    ...revised,
+    nodes,
+    charts: hasChanged(upgrade) ? revised.charts : chartsOf(facts),
+    members: nodes.filter(({ etcd }) => etcd).length,
+  };
   return watchful({ ...basis, releases: await pinReleases(catalogue, basis) });
 }

@@ -24,7 +24,7 @@ async function usesStockBackend({ api, basis }: Subject): Promise<boolean> {
 export const charts: Check<Subject> = {
   about: "the bundled charts",
   finds: {
-    "helm-chart-failing": "A HelmChart's Job had not succeeded before the run, so no gate waits for it.",
+    "helm-chart-failing": "A HelmChart's Job was stuck before the run, so no gate waits for it.",
     "default-backend-image":
       "ingress-nginx's default backend is enabled with the chart's own image, which may not pull.",
     "chart-jobs-evicted": "A drain may evict a Job of kube-system with its scratch files. A note.",
@@ -38,7 +38,7 @@ export const charts: Check<Subject> = {
         "warning",
         basis.charts.filter(({ broken }) => broken).map(({ name }) => name),
         (names) => ({
-          summary: `The Job that installs ${names} has not succeeded, so the run cannot tell whether the upgrade breaks that chart.`,
+          summary: `The Job that installs ${names} is stuck, so the run cannot tell whether the upgrade breaks that chart.`,
           fix: "Read the log of its helm-install pod in kube-system, and mend it first.",
         }),
       ),
