@@ -1,6 +1,10 @@
 import { SHARED_CHECKS } from "../src/checks/all.ts";
 import type { Check } from "../src/checks/check.ts";
+import { CAPI_CHECKS } from "../src/distros/capi/checks/all.ts";
 import { KUBEADM_CHECKS } from "../src/distros/kubeadm/checks/all.ts";
+import { RANCHER_CHECKS } from "../src/distros/rancher/checks/all.ts";
+import { access, readiness } from "../src/distros/rollout/checks.ts";
+import { SEALOS_CHECKS } from "../src/distros/sealos/checks.ts";
 
 const INTRODUCTION = `# Checks
 
@@ -81,14 +85,14 @@ rows come before upkeel's. Add-ons are judged only when the run moves to a new m
 | \`releases[].source\` | Where this is stated. Findings repeat it. |
 
 upkeel has rows for Cilium, Calico, cert-manager, Longhorn, Rook, ingress-nginx and Contour. Most of Cilium's are from
-second-hand sources.
+second-hand sources. What RKE2 and k3s bundle is not judged, since it is upgraded with them.
 
 ### badReleases
 
 | Key | Meaning |
 |---|---|
 | \`distribution\` | One, a list, or \`any\` |
-| \`versions\` | The exact releases that have the fault |
+| \`versions\` | The exact releases that have the fault. One may carry \`-rcN\` and \`+rke2rN\`; with no revision it covers them all. |
 | \`problem\`, \`source\` | A sentence on what goes wrong, and where it is stated |
 | \`fixedIn\` | Optional. The first release without it. If that is bad for this cluster too, the finding names the next good one. |
 | \`severity\` | \`blocker\`, the default, which can be accepted; or \`warning\` |
@@ -96,6 +100,7 @@ second-hand sources.
 | \`when.from\` | The oldest API server's version is in this range |
 | \`when.arch\` | A node has this architecture |
 | \`when.workload\`, \`when.image\` | A Deployment, StatefulSet or DaemonSet of this kind, with this image, wants at least one pod |
+| \`when.chartEnables\` | A HelmChart in kube-system and one of its values, which is true: \`rke2-ingress-nginx defaultBackend.enabled\` |
 
 ### removedApis
 
@@ -103,6 +108,10 @@ Each row has an \`apiVersion\`, its \`kinds\`, the minor that it is \`removedIn\
 releases uses them, since API servers report removals themselves. upkeel's rows cover 1.25 to 1.37.`;
 
 type Finds = Pick<Check<never>, "finds">;
+
+const OVER_SSH: Finds[] = [access, readiness];
+
+const ownOf = (checks: readonly Finds[]): Finds[] => checks.filter((check) => !OVER_SSH.includes(check));
 
 /** An id that several checks make gets one row. */
 function table(title: string, checks: readonly Finds[]): string {
@@ -118,7 +127,11 @@ function table(title: string, checks: readonly Finds[]): string {
 export function checksPage(): string {
   const tables = [
     table("Every distribution", SHARED_CHECKS),
-    table("kubeadm", KUBEADM_CHECKS),
+    table("kubeadm, sealos, RKE2 and k3s", OVER_SSH),
+    table("kubeadm and sealos", ownOf(KUBEADM_CHECKS)),
+    table("sealos", SEALOS_CHECKS),
+    table("RKE2 and k3s", ownOf(RANCHER_CHECKS)),
+    table("Cluster API", CAPI_CHECKS),
     table("The inspection itself", [{ finds: OTHERS }]),
   ];
   return `${[INTRODUCTION, ...tables, DATA_FILES].join("\n\n")}\n`;
