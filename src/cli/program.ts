@@ -6,7 +6,7 @@ import { DEFAULT_CONFIG, print, type Terminal } from "./terminal.ts";
 const BUTTONS = {
   approve: "approve the request or the changed plan that a run is waiting with",
   reject: "reject it",
-  cancel: "call off a run that has changed nothing yet",
+  cancel: "call off a run that has changed nothing yet; or, given its request's number, a group or a one-off window",
   pause: "stop a run at its next safe point",
   resume: "go on with a paused run, or with one that no process is working on",
   retry: "go on with a failed run, from the step that failed",

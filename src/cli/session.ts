@@ -28,7 +28,8 @@ export const withSession = <T>(
   withDatabase(terminal, options, async (database, log) => {
     const { clock, env } = terminal;
     const [{ createRuns }, openCluster] = await Promise.all([import("../runs/service.ts"), terminal.clusterOpener()]);
-    // Only Slack users are looked up in groups, and none acts here.
-    const session = createRuns({ config, database, openCluster, clock, log, env, groupMembers: async () => [] });
+    // These commands are for when Slack is down. An empty list would void the approvals of a group's members.
+    const groupMembers = () => Promise.reject(new Error("commands do not ask Slack"));
+    const session = createRuns({ config, database, openCluster, clock, log, env, groupMembers });
     return use(session).finally(session.worker.stop);
   });

@@ -6,6 +6,8 @@ import type { RolloutConfig } from "./rollout.ts";
 
 /** upkeel.yaml with every default filled in, every local path absolute, and shared settings copied into each cluster. */
 export interface Config {
+  /** For a cluster that has left the file. Each of the others has its own, or this one. */
+  paging?: ClusterConfig["paging"];
   slack: { channel: string; command: string };
   clusters: Record<string, ClusterConfig>;
   /** Each group's rings, in order. A ring is the names of its clusters. */

@@ -17,6 +17,8 @@ export interface LiveConfig {
   reload(): Promise<void>;
   /** Reloads if the files have changed, and have then stayed as they are since the last look. */
   look(): Promise<void>;
+  /** Calls back after a reload, with the clusters that came, went or changed in it. */
+  onChange(listener: (clusters: string[]) => void): void;
 }
 
 interface Parts {
@@ -39,6 +41,7 @@ export async function liveConfig({ file, env, clock, log }: Parts): Promise<Live
   const state: LiveConfig["state"] = { loadedAt: clock.now() };
   let seen: string | undefined;
   let tried: string | undefined;
+  const listeners: ((clusters: string[]) => void)[] = [];
   let last = Promise.resolve();
 
   async function stamps(): Promise<string> {
@@ -51,8 +54,12 @@ export async function liveConfig({ file, env, clock, log }: Parts): Promise<Live
     if (state.fault || !isDeepStrictEqual(next, config)) {
       log.info({ clusters: Object.keys(next.clusters).length }, `took up ${file}`);
     }
+    const changed = Object.keys({ ...config.clusters, ...next.clusters }).filter(
+      (name) => !isDeepStrictEqual(config.clusters[name], next.clusters[name]),
+    );
     Object.assign(config, next);
     Object.assign(state, { loadedAt: clock.now(), fault: undefined });
+    if (changed.length) for (const listener of listeners) listener(changed);
   }
 
   async function load(stamp: string): Promise<void> {
@@ -74,6 +81,7 @@ export async function liveConfig({ file, env, clock, log }: Parts): Promise<Live
   return {
     config,
     state,
+    onChange: (listener) => void listeners.push(listener),
     reload: inTurn(load),
     look: inTurn(async (stamp) => {
       // Half of a file that is being written can be valid, and lack a cluster's windows.

@@ -49,8 +49,8 @@ export function parseConfig(text: string, { file, home }: { file: string; home: 
       },
     ];
   });
-  const { slack, http, groups } = parsed.data;
-  return { slack, http, clusters: byName(clusters), groups: byName(Object.entries(groups)) };
+  const { slack, http, paging, groups } = parsed.data;
+  return { slack, http, paging, clusters: byName(clusters), groups: byName(Object.entries(groups)) };
 }
 
 function resolveSsh(own: ConfigFile["ssh"], shared: ConfigFile["ssh"], home: string): SshConfig {

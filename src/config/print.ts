@@ -64,11 +64,12 @@ function printCluster({
 }
 
 /** The config in the file's own keys, with defaults filled in. As YAML or JSON it loads again, bar URL credentials. */
-export function printConfig({ slack, http, clusters, groups }: Config) {
+export function printConfig({ slack, http, paging, clusters, groups }: Config) {
   const printed = Object.values(clusters).map((cluster) => [cluster.name, printCluster(cluster)] as const);
   return {
     slack,
     http: { listen: http.listen && formatAddress(http.listen) },
+    paging,
     clusters: Object.fromEntries(printed),
     groups: { ...groups },
   };

@@ -39,18 +39,24 @@ export function reasonIn(typed = ""): string {
   return reason;
 }
 
-/** Refuses with `refusal` unless the user is one of `allowed`, or in one of its groups. */
-async function requireAmong(context: Context, user: string, allowed: readonly string[], refusal: string) {
-  if (allowed.includes(user)) return;
+/** Whether the user is one of `allowed`, or in one of its groups. `unread`: the groups that Slack did not list. */
+export async function lookAmong(context: Context, user: string, allowed: readonly string[]) {
   const unread: string[] = [];
+  if (allowed.includes(user)) return { found: true, unread };
   for (const group of allowed.filter((id) => id.startsWith("S"))) {
     try {
-      if ((await context.groupMembers(group)).includes(user)) return;
+      if ((await context.groupMembers(group)).includes(user)) return { found: true, unread };
     } catch (error) {
       context.log.warn({ group }, `could not list a user group: ${messageOf(error)}`);
       unread.push(group);
     }
   }
+  return { found: false, unread };
+}
+
+async function requireAmong(context: Context, user: string, allowed: readonly string[], refusal: string) {
+  const { found, unread } = await lookAmong(context, user, allowed);
+  if (found) return;
   const fix = unread.length
     ? `Slack did not list the members of ${mentions(unread)}. Try again, or check the app's usergroups:read scope.`
     : `Ask ${mentions(allowed)}.`;

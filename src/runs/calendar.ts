@@ -13,16 +13,15 @@ export interface Timetable extends Schedule {
   shown: FreezeView[];
 }
 
-/** A cluster that has left upkeel.yaml keeps only its stored exceptions. */
-export function timetableOf(cluster: ClusterConfig | undefined, exceptions: readonly Exception[]): Timetable {
+export function timetableOf(cluster: ClusterConfig, exceptions: readonly Exception[]): Timetable {
   const shown: FreezeView[] = [
-    ...(cluster?.freezes ?? []).map(({ id, from, to, reason }) => ({ id, start: from, end: to, reason })),
+    ...cluster.freezes.map(({ id, from, to, reason }) => ({ id, start: from, end: to, reason })),
     ...exceptions.flatMap(({ id, details: { kind, start, end }, reason, requester }) =>
       kind === "freeze" ? [{ id: `ticket-${id}`, start, end, reason, by: requester }] : [],
     ),
   ].sort((a, b) => a.start - b.start);
   return {
-    weekly: cluster?.windows ?? [],
+    weekly: cluster.windows,
     oneOffs: exceptions.flatMap(({ details }) =>
       details.kind === "window"
         ? [{ from: details.start, to: details.end, beats: details.beats.map(({ id }) => id) }]

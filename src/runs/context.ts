@@ -37,6 +37,10 @@ export function configOf({ config }: Context, cluster: string): ClusterConfig {
   });
 }
 
+/** A cluster that has left upkeel.yaml is paged for by the file's own webhook. */
+export const pagingVariable = ({ config }: Context, cluster: string): string | undefined =>
+  (config.clusters[cluster] ?? config).paging?.urlEnv;
+
 export async function withCluster<T>(cluster: Cluster, use: (cluster: Cluster) => Promise<T>): Promise<T> {
   try {
     return await use(cluster);

@@ -62,7 +62,7 @@ export interface AuditRow {
   userId: string;
   /** `slack` or `break-glass`. */
   via: string;
-  /** What was overridden: `windows`, `freeze`, `blockers`, `approval`. Joined by spaces. */
+  /** What was overridden: `windows`, `freeze`, `blockers`, `soak`, `approval`. Joined by spaces. */
   overrode: string;
   reason: string;
   /** What the run or ticket is about: `v1.30.4 to v1.30.9`. */
@@ -134,6 +134,8 @@ export interface ChangeControl extends FleetRecords {
   actOnTicket(action: TicketAction, click: TicketClick): Promise<TicketView>;
   /** Throws what `actOnTicket` would for this person and token. */
   checkTicket(action: TicketAction, click: TicketClick): Promise<void>;
+  /** Has the cards of these clusters' runs and tickets drawn again, since they show what upkeel.yaml says. */
+  redraw(clusters: readonly string[]): Promise<void>;
   /** The runs and tickets that wait for a decision which this Slack user may take. */
   waitingOn(userId: string): Promise<Waiting[]>;
 }

@@ -1,5 +1,5 @@
 import { findCluster } from "../config/find-cluster.ts";
-import { formatDuration, HOUR, MINUTE } from "../runtime/clock.ts";
+import { DAY, formatDuration, MINUTE } from "../runtime/clock.ts";
 import { UpkeelError } from "../runtime/errors.ts";
 import { exceptionsOf } from "../store/tickets.ts";
 import { personOf, reasonIn, requireApprover, requireBreakGlass, requireRequester } from "./access.ts";
@@ -10,7 +10,6 @@ import type { Actor } from "./runs.ts";
 import { moveTicket, openTicket } from "./tickets.ts";
 import { describeFreeze, utcTime } from "./wording.ts";
 
-const DAY = 24 * HOUR;
 const MOST_DAYS_AHEAD = 366;
 const MOST_WINDOW_DAYS = 7;
 /** A window asked for from "now" is a little late by the time it arrives. */

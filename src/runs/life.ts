@@ -1,5 +1,5 @@
 import type { Failure, Outcome } from "../inspect/cluster.ts";
-import { formatDuration, HOUR } from "../runtime/clock.ts";
+import { DAY, formatDuration } from "../runtime/clock.ts";
 import { type Asking, type Course, type Leg, legInHand, withLeg } from "../store/course.ts";
 import type { NewEvent } from "../store/events.ts";
 import type { RunState } from "../store/run-state.ts";
@@ -10,7 +10,7 @@ import type { WindowView } from "./view.ts";
 import type { Outlook } from "./window-cache.ts";
 import { describeFreeze } from "./wording.ts";
 
-export const ANSWER_WITHIN_MS = 24 * HOUR;
+export const ANSWER_WITHIN_MS = DAY;
 
 /** Where a run goes next. Every function here is pure. */
 export interface Move {
@@ -27,9 +27,13 @@ export const after = (event: NewEvent, move: Move): Move => ({ ...move, events: 
 
 export const to = (state: RunState, course: Course, ...events: NewEvent[]): Move => ({ state, course, events });
 
+const UNLISTED =
+  "The cluster is no longer in upkeel.yaml, so its windows and freezes are not known. Put it back under the same name and resume, or end the run from the command line.";
+
 /** A freeze ends `now`, or the run would start at whatever hour the freeze happened to end. */
-function wait(course: Course, { freeze }: WindowView, ...otherwise: NewEvent[]): Move {
+function wait(course: Course, { freeze, unlisted }: WindowView, ...otherwise: NewEvent[]): Move {
   const rest = { ...course, now: undefined };
+  if (unlisted) return pauseToAsk(withoutShort(rest), { question: UNLISTED });
   if (!freeze) return to("waiting", rest, ...otherwise);
   const dropped = course.now ? "--now does not beat a freeze, so the run waits for a window as well. " : "";
   return to("waiting", rest, { kind: "frozen", text: `${dropped}It is held by ${describeFreeze(freeze)}` });
@@ -48,8 +52,11 @@ export function proceed(course: Course, window: WindowView): Move {
 export const pause = ({ state, course }: Run): Move =>
   state === "waiting" ? to("paused", course, { kind: "paused" }) : to(state, { ...course, stop: "pause" });
 
-export function pauseToAsk(course: Course, { question, stepId }: NonNullable<Leg["decision"]>): Move {
-  const decision = { question: safeText(question), stepId };
+/** For a question that is not about time, so that Resume is not taken as leave to overrun. */
+export const withoutShort = (course: Course): Course => withLeg(course, { ...legInHand(course), short: undefined });
+
+export function pauseToAsk(course: Course, { question, stepId, unsoaked }: NonNullable<Leg["decision"]>): Move {
+  const decision = { question: safeText(question), stepId, unsoaked };
   return to("paused", withLeg(course, { ...legInHand(course), decision }), { kind: "decision-needed", text: question });
 }
 
@@ -58,7 +65,8 @@ export function sayYes(course: Course, outlook: Outlook): Course {
   const { decision, ...leg } = legInHand(course);
   const granted = decision?.stepId ? [...(leg.granted ?? []), decision.stepId] : leg.granted;
   const overruns = leg.overruns || (!!decision && !windowFor(course, outlook));
-  return withLeg(course, { ...leg, granted, overruns, short: undefined });
+  const soakWaived = leg.soakWaived || !!decision?.unsoaked;
+  return withLeg(course, { ...leg, granted, overruns, soakWaived, short: undefined });
 }
 
 /** What a run that has stopped will be reviewed for when it goes on. */

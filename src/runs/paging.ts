@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from "../runtime/clock.ts";
+import { readVariable } from "../runtime/env.ts";
 import { claimPage, type Page, removePage } from "../store/pages.ts";
-import type { Context } from "./context.ts";
+import { type Context, pagingVariable } from "./context.ts";
 
 const ANSWER_WITHIN = 10 * SECOND;
 /** The first wait is longer than a call, so that no other replica repeats one that is still being made. */
@@ -14,10 +15,16 @@ function reasonOf(error: unknown): string {
   return `the call failed with ${"code" in error && typeof error.code === "string" ? error.code : error.name}`;
 }
 
+/** Undefined unless the variable holds an http or https URL. */
+export function pagingUrl(env: NonNullable<Context["env"]>, variable: string): URL | undefined {
+  const url = URL.parse(readVariable(env, variable) ?? "");
+  return url && /^https?:$/.test(url.protocol) ? url : undefined;
+}
+
 /** Returns what went wrong, if anything did. */
 async function call(env: Context["env"] = {}, variable: string, { body }: Page): Promise<string | undefined> {
-  const url = URL.parse(env[variable]?.trim() ?? "");
-  if (!url || !/^https?:$/.test(url.protocol)) return `${variable} is not set to an http or https URL`;
+  const url = pagingUrl(env, variable);
+  if (!url) return `${variable} is not set to an http or https URL`;
   // Loaded here, since most commands never page.
   const { EnvHttpProxyAgent, request } = await import("undici");
   const setting = (name: string) => env[name] ?? env[name.toUpperCase()] ?? "";
@@ -47,7 +54,7 @@ export async function deliverPages(context: Context, stopping: AbortSignal, only
     const page = await claimPage(database, clock.now(), RETRY, onlyRun);
     if (!page) return;
     const { cluster, attempts } = page;
-    const variable = context.config.clusters[cluster]?.paging?.urlEnv;
+    const variable = pagingVariable(context, cluster);
     const problem = variable && (await call(env, variable, page));
     const givesUp = attempts >= MOST_ATTEMPTS;
     if (problem) {

@@ -13,8 +13,8 @@ export function isScheduled(course: Course): boolean {
 }
 
 /** Whether the plan in hand may be worked on now. Break-glass can ignore the windows, and never a freeze. */
-export const permits = (course: Course, { open, freeze }: WindowView): boolean =>
-  !isScheduled(course) || (course.now ? !freeze : open);
+export const permits = (course: Course, { open, freeze, unlisted }: WindowView): boolean =>
+  !isScheduled(course) || (course.now ? !freeze && !unlisted : open);
 
 export const timeLeft = ({ open, opensAt, closesAt }: WindowState, now: number): number =>
   (closesAt ?? Infinity) - (open ? now : (opensAt ?? Infinity));

@@ -2,7 +2,7 @@ import type { Cluster } from "../inspect/cluster.ts";
 import type { Plan } from "../planning/plan.ts";
 import { UpkeelError } from "../runtime/errors.ts";
 import { listed } from "../runtime/words.ts";
-import { legInHand, withLeg } from "../store/course.ts";
+import { type Course, legInHand, withLeg } from "../store/course.ts";
 import type { NewEvent } from "../store/events.ts";
 import { addPlan } from "../store/plans.ts";
 import type { Run } from "../store/runs.ts";
@@ -10,8 +10,8 @@ import { isApproved, NOT_APPROVED } from "./approval.ts";
 import { type Context, configOf } from "./context.ts";
 import { executionOf, historyOf } from "./history.ts";
 import type { Holding } from "./holding.ts";
-import { askAgain, to } from "./life.ts";
-import { promotionHold } from "./promotion.ts";
+import { askAgain, type Move, pauseToAsk, to, withoutShort } from "./life.ts";
+import { type Hold, promotionHold } from "./promotion.ts";
 import { recheck } from "./recheck.ts";
 
 /** Makes or checks the plan in hand. The run leaves its state if that plan may not go ahead. */
@@ -28,14 +28,24 @@ export async function prepare(context: Context, holding: Holding, cluster: Clust
   }
   if (leg.purpose !== "upgrade") return recheck(context, holding, cluster, run);
   if (!occasion) return run;
-  if (!run.changedCluster) await requireSoaked(context, run);
+  // The version may have been rolled back where it soaked while this run waited.
+  if (!run.changedCluster) {
+    const hold = await soakHold(context, run);
+    if (hold) throw new UpkeelError("not-soaked", hold.finding.summary, { fix: hold.finding.fix });
+  } else if (occasion === "resume" && !leg.soakWaived && !run.course.stop) {
+    const hold = await soakHold(context, run);
+    if (hold) return holding.move(({ course }) => askUnsoaked(course, hold));
+  }
   return review(context, holding, cluster, run, occasion);
 }
 
-/** The version may have been rolled back where it soaked while this run waited. */
-async function requireSoaked(context: Context, { cluster, to: version }: Run): Promise<void> {
-  const hold = await promotionHold(context.database, configOf(context, cluster), version, context.clock.now());
-  if (hold) throw new UpkeelError("not-soaked", hold.finding.summary, { fix: hold.finding.fix });
+const soakHold = (context: Context, { cluster, to: version }: Run): Promise<Hold | undefined> =>
+  promotionHold(context.database, configOf(context, cluster), version, context.clock.now());
+
+/** It asks and does not fail, since a half-upgraded cluster must be able to finish. */
+function askUnsoaked(course: Course, { finding: { summary } }: Hold): Move {
+  const question = `${summary} Resume finishes the upgrade all the same, and is recorded as an override.`;
+  return pauseToAsk(withoutShort({ ...course, stop: undefined }), { question, unsoaked: summary });
 }
 
 async function review(

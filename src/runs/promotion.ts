@@ -41,7 +41,9 @@ async function staysOf(db: Queryable, cluster: string, version: string, now: num
     stays.push({ since: finishedAt, until: next && (started?.at ?? next.requestedAt) });
   }
   // For a cluster that came to the version by other means. What was seen during a run says nothing of how it ended.
-  const isSettled = !run || (hasEnded(run.state) && seen && seen.at > finishedAt);
+  // What a run left behind without succeeding proves nothing: the version has to be seen to arrive after that.
+  const vouchedAt = (run?.state === "succeeded" ? seen?.at : seen?.notWholeAt) ?? 0;
+  const isSettled = !run || (hasEnded(run.state) && vouchedAt > finishedAt);
   if (seen?.wholeSince !== undefined && compareVersions(seen.version, version) === 0 && isSettled) {
     const unseen = now - seen.at > VOUCHES_FOR;
     stays.push({ since: Math.max(seen.wholeSince, finishedAt), until: unseen ? seen.at : undefined, unseen });
@@ -84,5 +86,6 @@ export async function promotionHold(
   if (!run) return { finding: blocker(`upkeel has not seen ${version} there`, fix) };
   const isUndone = run.state === "succeeded" || (!hasEnded(run.state) && run.finishedAt !== undefined);
   const fate = isUndone ? "has been undone, or is about to be" : STANDINGS[run.state];
-  return { finding: blocker(`run ${run.id}, which took ${version} there, ${fate}`, fix) };
+  const first = run.state === "abandoned" ? `If it is on every node, roll run ${run.id} back first. ` : "";
+  return { finding: blocker(`run ${run.id}, which took ${version} there, ${fate}`, `${first}${fix}`) };
 }

@@ -4,6 +4,7 @@ import { MINUTE } from "../runtime/clock.ts";
 import { legInHand, withLeg } from "../store/course.ts";
 import { addPlan } from "../store/plans.ts";
 import type { Run } from "../store/runs.ts";
+import { safeText } from "../store/safe.ts";
 import type { Context } from "./context.ts";
 import { askerInHand, historyOf } from "./history.ts";
 import type { Holding } from "./holding.ts";
@@ -35,7 +36,7 @@ export async function recheck(context: Context, holding: Holding, cluster: Clust
     const fresh = { ...leg, ...(await addPlan(tx, run.id, leg.serial, { plan: route.plan, findings: [] })) };
     if (covers(receipt, route, clock.now())) return to(now.state, withLeg(now.course, fresh));
     const asking = {
-      leg: { ...fresh, receipt: receiptFor(route, clock.now()) },
+      leg: { ...fresh, receipt: receiptFor(route, clock.now()), loses: route.loses.map(safeText) },
       askedBy: await askerInHand(tx, run),
       why: `What it loses has changed since it was approved. ${whatItDoes(route, confirmedOff)}`,
       loses: route.loses,

@@ -3,7 +3,7 @@ import type { ClusterConfig } from "../config/config.ts";
 import type { Queryable } from "../store/database.ts";
 import { appendEvent, type NewEvent, type Subject } from "../store/events.ts";
 import { addPage } from "../store/pages.ts";
-import type { Context } from "./context.ts";
+import { type Context, pagingVariable } from "./context.ts";
 import { headline } from "./wording.ts";
 
 /** Failures, and decisions that wait for a person. A fresh request pages only once it has waited for its nudge. */
@@ -28,7 +28,8 @@ export async function record(context: Context, tx: Queryable, about: Recorded, e
   const configs = clusters.flatMap((name) => context.config.clusters[name] ?? []);
   const hashes = { planHash, configHash: configs.map(configHash).join(" ") };
   // One call for each webhook, however many of a group's clusters share it.
-  const paged = new Map(configs.flatMap(({ paging, name }) => (paging ? [[paging.urlEnv, name]] : [])));
+  const paged = new Map(clusters.map((name) => [pagingVariable(context, name), name]));
+  paged.delete(undefined);
   for (const event of events) {
     const eventId = await appendEvent(tx, subject, at, { ...event, ...hashes });
     if (!PAGED.includes(event.kind)) continue;

@@ -7,6 +7,7 @@ import { type Leg, legInHand } from "../store/course.ts";
 import { addPlan } from "../store/plans.ts";
 import { hasEnded } from "../store/run-state.ts";
 import { lastChangeOf, lockRun, markChanged, type Run } from "../store/runs.ts";
+import { safeText } from "../store/safe.ts";
 import { saveStep } from "../store/steps.ts";
 import { personOf, reasonIn, requireBreakGlass } from "./access.ts";
 import { announce, applyMove, moveRun } from "./apply.ts";
@@ -101,6 +102,7 @@ export async function rollBack(context: Context, click: Click, choice: RollbackC
       urgent,
       confirmedOff,
       receipt: receiptFor(found, now),
+      loses: loses.map(safeText),
     };
     const asking = ask(run.course, { leg, askedBy: by, why: summary, loses, otherwise: before }, now);
     const asked = { kind: "rollback-asked", by, text: [summary, ...loses].join("\n"), reason } as const;

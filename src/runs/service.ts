@@ -7,6 +7,7 @@ import { act, admit } from "./decisions.ts";
 import { freeze, requestWindow, unfreeze } from "./exceptions.ts";
 import { requestGroup } from "./group-request.ts";
 import { createRecords } from "./records.ts";
+import { redraw } from "./redraw.ts";
 import { preview, request } from "./request.ts";
 import { admitRollback, recover, rollBack, routes } from "./rollback.ts";
 import type { Actor, Runs } from "./runs.ts";
@@ -61,7 +62,8 @@ export function createRuns(dependencies: Dependencies): { runs: Runs; worker: Wo
     freeze: limited((asked, actor) => freeze(context, asked, actor).then(wakeAndTicket)),
     unfreeze: async (asked, actor) => Promise.all((await unfreeze(context, asked, actor)).map(wakeAndTicket)),
     actOnTicket: (action, click) => actOnTicket(context, action, click).then(() => wakeAndTicket(click.ticketId)),
-    checkTicket: (action, click) => admitToTicket(context, action, click),
+    checkTicket: async (action, click) => void (await admitToTicket(context, action, click)),
+    redraw: (clusters) => redraw(context, clusters),
     waitingOn: (userId) => waitingOn(context, userId),
     act: (action, click, acceptance) => act(context, action, click, acceptance).then(() => wakeAndView(click.runId)),
     async check(action, click) {

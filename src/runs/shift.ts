@@ -4,14 +4,13 @@ import { legInHand, withLeg } from "../store/course.ts";
 import type { NewEvent } from "../store/events.ts";
 import type { Run } from "../store/runs.ts";
 import { pastDurations } from "../store/steps.ts";
-import { isApproved, NOT_APPROVED } from "./approval.ts";
+import { isApproved, NOT_APPROVED, shortfallOf } from "./approval.ts";
 import { type Context, configOf, withCluster } from "./context.ts";
 import { fitting } from "./fitting.ts";
 import { askerInHand, executionOf } from "./history.ts";
 import type { Holding } from "./holding.ts";
 import { failedSteps, unreportedFailure } from "./interrupted.ts";
 import { askAgain, conclude, end, fail, to } from "./life.ts";
-import { isScheduled } from "./permit.ts";
 import { prepare } from "./prepare.ts";
 import { describeFreeze, nameOf } from "./wording.ts";
 
@@ -53,17 +52,17 @@ function failureOf(error: unknown, run: Run, title: string): Failure {
   };
 }
 
-/** The audit has to show that a change was made during a freeze, and on whose word. */
+/** The audit has to show that a change was made out of hours or during a freeze, and on whose word. */
 function startOf(context: Context, run: Run): NewEvent {
-  const { beaten, now } = context.outlookOf(run);
-  if (!beaten.length || !isScheduled(run.course)) return { kind: "started" };
+  const { window, beaten, now } = context.outlookOf(run);
+  if (window.freeze) return { kind: "started", text: `During ${describeFreeze(window.freeze)}`, overrode: "freeze" };
   const windows = run.exceptions.flatMap(({ id, details, approvedBy, reason }) => {
-    const isOpen = details.kind === "window" && details.beats.length > 0 && details.start <= now && now < details.end;
+    const isOpen = details.kind === "window" && details.start <= now && now < details.end;
     const approvers = approvedBy.map((person) => person.name ?? nameOf(person)).join(", ");
     return isOpen ? [`The window is request ${id}, approved by ${approvers}, for: ${reason}`] : [];
   });
   const freezes = beaten.map((freeze) => `In an emergency window, during ${describeFreeze(freeze)}`);
-  return { kind: "started", text: [...freezes, ...windows].join("\n"), overrode: "freeze" };
+  return { kind: "started", text: [...freezes, ...windows].join("\n"), overrode: beaten.length ? "freeze" : undefined };
 }
 
 async function carryOut(context: Context, holding: Holding, cluster: Cluster, since: number): Promise<void> {
@@ -86,8 +85,11 @@ async function carryOut(context: Context, holding: Holding, cluster: Cluster, si
   const isAtSafePoint = !leg.begun || occasion === "start" || occasion === "resume";
   if (stop && isAtSafePoint) return finish({ result: "stopped" });
   const execution = await executionOf(database, run.id, leg);
-  if (leg.purpose !== "release" && !(await isApproved(database, run.id, leg.serial, execution.plan))) {
-    const asking = { leg, why: NOT_APPROVED, askedBy: await askerInHand(database, run), loses: [] };
+  const isCovered = leg.purpose === "release" || (await isApproved(database, run.id, leg.serial, execution.plan));
+  const why = isCovered ? await shortfallOf(context, run) : NOT_APPROVED;
+  if (why) {
+    const loses = leg.loses ?? [];
+    const asking = { leg, why, askedBy: await askerInHand(database, run), loses };
     return void (await holding.move((now) => askAgain(now, asking, clock.now())));
   }
   const work = {

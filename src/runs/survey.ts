@@ -14,6 +14,7 @@ export async function noteOverview({ database, clock }: Context, cluster: string
   const last = (await observationsOf(database, [cluster])).get(cluster)?.seen;
   const isWhole = nodes.every((node) => node.version && compareVersions(node.version, version) === 0);
   const wholeSince = isWhole ? ((last?.version === version ? last.wholeSince : undefined) ?? at) : undefined;
+  const notWholeBefore = last?.version === version ? last.notWholeAt : last?.at;
   const notReady = nodes.filter(({ ready }) => !ready).length;
   await saveSeen(database, cluster, {
     at,
@@ -23,6 +24,7 @@ export async function noteOverview({ database, clock }: Context, cluster: string
     nodes: nodes.length,
     notReady,
     wholeSince,
+    notWholeAt: isWhole ? notWholeBefore : at,
   });
 }
 

@@ -32,11 +32,11 @@ export async function authoriseTicket(context: Context, ticket: Ticket, action: 
   const own = isSame(ticket.requester, actor);
   if (action === "cancel" && own && actor.via === "slack") return;
   for (const name of ticket.clusters) {
-    const cluster = configOf(context, name);
     if (actor.via === "cli") {
-      requireBreakGlass(cluster, actor);
+      requireBreakGlass(action === "approve" ? configOf(context, name) : context.config.clusters[name], actor);
       continue;
     }
+    const cluster = configOf(context, name);
     if (action === "approve" && own) refuseOwn(cluster);
     await requireApprover(context, cluster, action, actor.id);
   }

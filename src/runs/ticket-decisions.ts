@@ -4,6 +4,7 @@ import { personOf, reasonIn } from "./access.ts";
 import type { Context } from "./context.ts";
 import type { TicketClick } from "./control.ts";
 import { advanceGroup, stopGroup } from "./rings.ts";
+import { lapsedAmong } from "./standing.ts";
 import { authoriseTicket, configsOf, ticketActions, ticketExpiry, ticketToken } from "./ticket-access.ts";
 import type { TicketAction } from "./ticket-view.ts";
 import { approveTicket, moveTicket, type TicketMove } from "./tickets.ts";
@@ -47,21 +48,24 @@ function requireOffered(ticket: Ticket, action: TicketAction, token: string): vo
   throw new UpkeelError("stale", `${LABELS[action]} changed nothing, because that view is out of date. ${standing}`);
 }
 
-export async function admitToTicket(context: Context, action: TicketAction, click: TicketClick): Promise<void> {
+export async function admitToTicket(context: Context, action: TicketAction, click: TicketClick): Promise<Ticket> {
   // A request is dead after its time whether or not a worker has been there to say so.
   await catchUp(context, await readTicket(context.database, click.ticketId));
   const ticket = await readTicket(context.database, click.ticketId);
   requireOffered(ticket, action, click.token);
   await authoriseTicket(context, ticket, action, click.actor);
+  return ticket;
 }
 
 export async function actOnTicket(context: Context, action: TicketAction, click: TicketClick): Promise<void> {
   const reason = reasonIn(click.reason);
-  await admitToTicket(context, action, click);
+  const seen = await admitToTicket(context, action, click);
+  const given = action === "approve" ? seen.approvedBy : [];
+  const lapsed = await lapsedAmong(context, configsOf(context, seen), given, seen.requester);
   const by = await personOf(context, click.actor);
   await moveTicket(context, click.ticketId, async (ticket, tx) => {
     requireOffered(ticket, action, click.token);
-    if (action === "approve") return approveTicket(context, ticket, by, reason);
+    if (action === "approve") return approveTicket(context, ticket, by, reason, lapsed);
     const [state, kind] =
       action === "reject" ? (["rejected", "rejected"] as const) : (["cancelled", "cancel-asked"] as const);
     const runIds = await stopGroup(context, tx, ticket, `Request ${ticket.id}, which started this run, was cancelled.`);

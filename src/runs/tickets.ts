@@ -7,6 +7,7 @@ import { insertTicket, lockTicket, type NewTicket, type Ticket, updateTicket } f
 import { isSame } from "./access.ts";
 import type { Context } from "./context.ts";
 import { record } from "./recording.ts";
+import { describeLapsed, without } from "./standing.ts";
 import { approvalsFor, configsOf } from "./ticket-access.ts";
 import { describeFreeze } from "./wording.ts";
 
@@ -47,14 +48,23 @@ export async function moveTicket(
   return (await commit(context, async (tx) => decide(await lockTicket(tx, id), tx))).length > 0;
 }
 
-export function approveTicket(context: Context, ticket: Ticket, by: Person, reason = ""): TicketMove {
-  if (ticket.approvedBy.some((person) => isSame(person, by))) {
+export function approveTicket(
+  context: Context,
+  ticket: Ticket,
+  by: Person,
+  reason = "",
+  lapsed: readonly Person[] = [],
+): TicketMove {
+  const given = without(ticket.approvedBy, lapsed);
+  if (given.some((person) => isSame(person, by))) {
     throw new UpkeelError("stale", "You have approved this already.", { fix: "It is waiting for another approver." });
   }
-  const approvedBy = [...ticket.approvedBy, by];
+  const approvedBy = [...given, by];
   const decisive = by.via === "cli" || approvedBy.length >= approvalsFor(configsOf(context, ticket));
   const beats = ticket.details.kind === "window" ? ticket.details.beats : [];
-  const text = [reason, ...beats.map((freeze) => `It beats ${describeFreeze(freeze)}`)].filter(Boolean).join("\n");
+  const text = [reason, describeLapsed(lapsed), ...beats.map((freeze) => `It beats ${describeFreeze(freeze)}`)]
+    .filter(Boolean)
+    .join("\n");
   return {
     ticket: { ...ticket, approvedBy, state: decisive ? "active" : ticket.state },
     events: [{ kind: "approved", by, text, reason, overrode: beats.length ? "freeze" : undefined }],

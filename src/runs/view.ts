@@ -58,6 +58,8 @@ export interface PlanView extends Extent, Pick<Plan, "serial" | "purpose" | "fro
 export interface WindowView extends WindowState {
   /** The freeze that keeps it shut now. */
   freeze?: FreezeView;
+  /** The cluster has left upkeel.yaml, and its windows and freezes with it. Nothing opens it then. */
+  unlisted?: boolean;
 }
 
 /** When what is left of a plan will be done, if it is approved and nobody stops it. */

@@ -20,6 +20,7 @@ function whileWaiting(context: Context, run: Run): Move | undefined {
   const { state, course } = run;
   const leg = legInHand(course);
   const outlook = context.outlookOf(run);
+  if (outlook.window.unlisted) return proceed(course, outlook.window);
   const window = windowFor(course, outlook);
   if (!window) {
     const question = [

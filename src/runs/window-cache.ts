@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.ts";
-import { type Clock, HOUR } from "../runtime/clock.ts";
+import { type Clock, DAY } from "../runtime/clock.ts";
 import type { Exception } from "../store/tickets.ts";
 import { upcoming } from "../windows/schedule.ts";
 import type { WindowState } from "../windows/weekly.ts";
@@ -11,6 +11,8 @@ import type { WindowView } from "./view.ts";
 const WINDOWS_IN_SIGHT = 30;
 /** Several times the limit on clusters, so that only timetables that are gone are lost. */
 const MOST_KEPT = 2000;
+
+const UNLISTED: WindowView = { open: false, opensAt: null, closesAt: null, unlisted: true };
 
 export interface Outlook {
   now: number;
@@ -35,7 +37,9 @@ export function windowCache(parts: { config: Config; clock: Clock }): (subject: 
   const known = new Map<string, { outlook: Outlook; until: number }>();
   return ({ cluster, exceptions }) => {
     const now = parts.clock.now();
-    const timetable = timetableOf(parts.config.clusters[cluster], exceptions);
+    const config = parts.config.clusters[cluster];
+    if (!config) return { now, window: UNLISTED, beaten: [], ahead: () => [] };
+    const timetable = timetableOf(config, exceptions);
     const key = JSON.stringify(timetable);
     const last = known.get(key);
     if (last && last.outlook.now <= now && now < last.until) return { ...last.outlook, now };
@@ -45,7 +49,7 @@ export function windowCache(parts: { config: Config; clock: Clock }): (subject: 
     let ahead: WindowState[] | undefined;
     const outlook = { now, window, beaten, ahead: () => (ahead ??= upcoming(timetable, now, WINDOWS_IN_SIGHT)) };
     const turns = [window.opensAt, window.closesAt, ...timetable.freezes.flatMap(({ from, to }) => [from, to])];
-    const until = Math.min(now + 24 * HOUR, ...turns.map((at) => (at !== null && at > now ? at : Infinity)));
+    const until = Math.min(now + DAY, ...turns.map((at) => (at !== null && at > now ? at : Infinity)));
     if (known.size >= MOST_KEPT) known.clear();
     known.set(key, { outlook, until });
     return outlook;

@@ -21,12 +21,18 @@ const legSchema = z.object({
   confirmedOff: z.array(z.string()).optional(),
   /** Stands for the losses of a rollback that were accepted. */
   receipt: z.string().optional(),
+  /** Those losses in words, for an approver who is asked again. */
+  loses: z.array(z.string()).optional(),
   /** The stretch that was not begun for want of time, and how much of a window it needs. */
   short: z.object({ stepId: z.string(), what: z.string(), needsMs: z.number() }).optional(),
   /** An approver has let stretches begin that no window can hold. */
   overruns: z.boolean().optional(),
-  /** What Resume would say yes to: a step that asked, or with no step, to overrun. */
-  decision: z.object({ question: z.string(), stepId: z.string().optional() }).optional(),
+  /** An approver has let it finish on a version that is no longer soaked. */
+  soakWaived: z.boolean().optional(),
+  /** What Resume would say yes to: a step that asked, to go on although `unsoaked` is so, or else to overrun. */
+  decision: z
+    .object({ question: z.string(), stepId: z.string().optional(), unsoaked: z.string().optional() })
+    .optional(),
   /** The steps that an approver has let go ahead. */
   granted: z.array(z.string()).optional(),
   /** The opening that the last reminder was for. */

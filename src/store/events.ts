@@ -69,7 +69,7 @@ export interface NewEvent extends Pick<RunEvent, "kind">, Partial<Pick<RunEvent,
   failure?: Failure;
   /** The person's own words, which `text` may repeat. */
   reason?: string;
-  overrode?: "blockers" | "freeze";
+  overrode?: "blockers" | "freeze" | "soak";
 }
 
 export type Subject = { kind: "run"; id: number; serial: number } | { kind: "ticket"; id: number };

@@ -11,6 +11,8 @@ const seenSchema = z.object({
   notReady: z.number(),
   /** Since when every look has found every node at `version`. */
   wholeSince: z.number().optional(),
+  /** The last look that did not. */
+  notWholeAt: z.number().optional(),
 });
 
 export type Seen = z.infer<typeof seenSchema>;

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { windows } from "../runs/world.ts";
+import { createLog } from "../../src/runtime/log.ts";
+import { openDatabase } from "../../src/store/database.ts";
+import { approver, requester, windows, world } from "../runs/world.ts";
 import { GLASS, shell } from "./shell.ts";
 
 const SATURDAY = { opensAt: "2027-01-09T02:00:00.000Z", closesAt: "2027-01-09T06:00:00.000Z" };
@@ -43,6 +45,41 @@ it("freezes, holds a run in spite of --now, and lets it through a window opened 
   expect((await upkeel(`resume prod ${GLASS}`)).status).toBe(0);
   expect(JSON.parse((await upkeel(`unfreeze prod ${GLASS} --json`)).out).lifted).toHaveLength(1);
   expect((await upkeel(`unfreeze prod ${GLASS}`)).err).toContain("prod is not frozen");
+});
+
+it("cancels a one-off window by its number, and sends a freeze to unfreeze", async () => {
+  const { upkeel } = await shell({ windows });
+  await upkeel(`window prod now 6h ${GLASS}`);
+  expect((await upkeel("windows prod")).out).toContain("request 1: outage");
+  expect(await upkeel(`cancel 1 ${GLASS}`)).toMatchObject({
+    status: 0,
+    out: expect.stringContaining("Request 1 was cancelled."),
+  });
+  expect(JSON.parse((await upkeel("windows prod --json")).out).open).toBe(false);
+  expect((await upkeel(`cancel 1 ${GLASS}`)).err).toContain("Nothing was cancelled");
+  expect((await upkeel(`cancel 9 ${GLASS}`)).err).toContain("There is no request 9");
+  await upkeel(`freeze prod 2d ${GLASS}`);
+  expect((await upkeel(`cancel 2 ${GLASS}`)).err).toContain("upkeel unfreeze prod");
+  const { out, err } = await upkeel("run prod 1.30 --reason fix --now", { typed: "n\n" });
+  expect(out + err).toContain("Upgrade prod in its next window?");
+});
+
+it("cancels an approved group, and keeps an approval that came through a user group", async () => {
+  const prod = { windows, approvers: ["S0APPROVERS"], groups: { fleet: [["prod"]] } };
+  const { upkeel, env, clock, directory } = await shell(prod);
+  const opened = () => openDatabase({ url: env.DATABASE_URL, dataDir: directory, log: createLog("silent") });
+  const { runs, groups, script, answer, request, press, settle } = await world(prod, undefined, opened);
+  groups.set("S0APPROVERS", [approver.id]);
+  script.clusters.prod = { version: "v1.30.1" };
+  const { ticket } = await runs.requestGroup({ group: "fleet" }, requester);
+  await answer("approve", ticket);
+  expect(JSON.parse((await upkeel(`cancel ${ticket.id} ${GLASS} --json`)).out).state).toBe("cancelled");
+
+  await request();
+  await press("approve");
+  expect((await settle()).state).toBe("waiting");
+  clock.set(SATURDAY.opensAt);
+  expect((await upkeel(`resume prod ${GLASS}`)).status).toBe(0);
 });
 
 it("exports the audit, and keeps the shape of history's own JSON", async () => {

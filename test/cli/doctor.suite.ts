@@ -62,6 +62,14 @@ it("names every fault in one go, each with its fix", async () => {
   );
 });
 
+it("refuses a paging variable that holds no URL, and takes one in quotes", async () => {
+  const { problems, env, upkeel } = await patient({ cp1: {} }, { prod: { paging: { urlEnv: "PAGING_URL" } } });
+  env.PAGING_URL = "pager.example.com/hook";
+  expect(await problems()).toEqual(like({ "config PAGING_URL": /not an http or https URL/ }));
+  env.PAGING_URL = '"https://pager.example.com/hook"';
+  expect((await upkeel("doctor")).status).toBe(0);
+});
+
 it("says what it could not try, and shows no secret", async () => {
   const { problems, env, cp1 } = await patient({ cp1: { sudo: "echo 'not in the sudoers file' >&2; exit 1" } });
   const { host, port } = await listen((socket) => socket.destroy());

@@ -59,6 +59,24 @@ it("takes up a changed file on SIGHUP, and keeps the last good one when it break
   await slack.until(() => slack.messages().some((message) => textOf(message).includes("Upgrade renamed")));
 });
 
+it("draws a waiting card again when the file changes what it says", async () => {
+  const { start, env, file, clock } = await shell();
+  const slack = await slackFor(env, { users: [{ id: approver.id, name: "approver" }] });
+  const bot = await serving(start);
+  const shows = (text) => slack.until(() => slack.messages().some((message) => textOf(message).includes(text)));
+  await slack.command({ user: approver.id, channel: approver.channel, text: "prod 1.30" });
+  await shows("Upgrade prod");
+  writeFileSync(
+    file,
+    configText({ freezes: [{ from: "2027-01-01", to: "2027-01-20", zone: "UTC", reason: "Stocktaking" }] }),
+  );
+  bot.signals.emit("SIGHUP");
+  await bot.logs("took up");
+  // Edits are paced by this clock.
+  clock.set("2027-01-08T12:01Z");
+  await shows("Stocktaking");
+});
+
 it("stays alive but not ready while its database is away, and leaves out the figures that it cannot know", async () => {
   const { start, env } = await shell();
   await slackFor(env);

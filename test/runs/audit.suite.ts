@@ -92,3 +92,28 @@ describe("the audit", () => {
     expect(line).toMatch(/^"2027-01-08T12:00:00.000Z","prod-1",,"7",,"Zoë",,,,"a, ""b""\nc"/);
   });
 });
+
+describe("a change out of hours", () => {
+  it("names the one-off window that it was made in", async () => {
+    const { answer, askWindow, upgrade, runs } = await world({ windows });
+    await answer("approve", await askWindow("2027-01-08T12:00Z", 2));
+    const { text } = await runs.changeRecord((await upgrade()).id);
+    expect(text).toContain(`Started\n    The window is request 1, approved by @${approver.id}, for: A CVE`);
+  });
+
+  it("is marked when a failure is retried or rolled back in a freeze", async () => {
+    const { script, upgrade, freeze, press, settle, rollBack, runs } = await world();
+    script.failing.add("swap");
+    await upgrade();
+    await freeze("2027-01-20T00:00Z");
+    await press("retry");
+    await settle();
+    await rollBack({ route: "revert" });
+    await settle();
+    const marked = { overrode: "freeze", detail: "During the freeze until 2027-01-20 00:00 UTC: Sales week" };
+    expect((await runs.audit()).filter(({ overrode }) => overrode)).toMatchObject([
+      { action: "retried", ...marked },
+      { action: "started", ...marked },
+    ]);
+  });
+});

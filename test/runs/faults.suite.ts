@@ -108,14 +108,14 @@ describe("the worker", () => {
     await expect.poll(states, { timeout: 30_000 }).toEqual(["running", "succeeded"]);
   });
 
-  it("fails a run whose cluster has left the configuration, and lets break-glass end it", async () => {
+  it("pauses a run whose cluster has left the configuration, and lets break-glass end it", async () => {
     const { upgrade, replica, settle, click } = await world({ windows });
     await upgrade();
     const { runs, worker } = replica(configText({}, "renamed"));
-    expect((await settle(worker)).failure.message).toBe("The cluster prod is no longer in upkeel.yaml.");
-    await expect(runs.act("retry", await click())).rejects.toMatchObject({ code: "unknown-cluster" });
-    expect((await runs.latest("prod")).state).toBe("failed");
-    await runs.act("abandon", await click(operator));
-    expect((await settle(worker)).state).toBe("abandoned");
+    expect((await settle(worker)).decision.question).toContain("no longer in upkeel.yaml");
+    await expect(runs.act("resume", await click())).rejects.toMatchObject({ code: "unknown-cluster" });
+    expect((await runs.latest("prod")).state).toBe("paused");
+    await runs.act("cancel", await click(operator));
+    expect((await settle(worker)).state).toBe("cancelled");
   });
 });

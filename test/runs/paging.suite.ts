@@ -22,6 +22,22 @@ async function paged() {
 }
 
 describe("the paging webhook", () => {
+  it("is found inside the quotes that an env file leaves", async () => {
+    const { hook, env, upgrade } = await paged();
+    env.PAGER = `"${env.PAGER.trim()}"`;
+    await upgrade();
+    expect(hook.calls).toMatchObject([{ url: `/${SECRET}` }]);
+  });
+
+  it("is the file's own for a cluster that has left the file", async () => {
+    const { hook, request, press, reload, settle } = await paged();
+    await request();
+    await press("approve");
+    reload({ shared: { paging: { urlEnv: "PAGER" } } }, "renamed");
+    await settle();
+    expect(hook.calls).toMatchObject([{ body: { event: "failed", clusters: ["prod"] } }]);
+  });
+
   it("is called for a failure until it answers, by one replica at a time and after a restart", async () => {
     const { hook, upgrade, worker, replica, clock, settle, runs, complaints, database } = await paged();
     hook.status = 503;

@@ -9,6 +9,7 @@ import "./freezes.suite.ts";
 import "./timing.suite.ts";
 import "./paging.suite.ts";
 import "./promotion.suite.ts";
+import "./reload.suite.ts";
 import "./groups.suite.ts";
 import "./fleet.suite.ts";
 import "./audit.suite.ts";

@@ -22,8 +22,8 @@ export const SATURDAY = "2027-01-09T02:00Z";
 export const SATURDAY_END = "2027-01-09T06:00Z";
 export const SUNDAY = "2027-01-10T02:00Z";
 
-/** The settings of prod, but for `groups`, and `others`, which has the settings of further clusters by name. */
-export function configText({ groups, others = {}, ...prod } = {}, name = "prod") {
+/** The settings of prod, but for `groups`, the top-level keys in `shared`, and `others`, which has the settings of further clusters by name. */
+export function configText({ groups, shared = {}, others = {}, ...prod } = {}, name = "prod") {
   const clusters = Object.entries({ [name]: prod, test: {}, ...others }).map(([each, own], index) => [
     each,
     { hosts: [`node-${index}.example.com`], approvers: [approver.id, second.id], ...own },
@@ -33,6 +33,7 @@ export function configText({ groups, others = {}, ...prod } = {}, name = "prod")
     ssh: { user: "ops" },
     clusters: Object.fromEntries(clusters),
     groups,
+    ...shared,
   });
 }
 
@@ -80,7 +81,7 @@ export async function world(prod: object = {}, openOther?, openDatabase = testDa
       clock,
     });
     onTestFinished(() => made.worker.stop());
-    return { ...made, link, reload: (settings) => Object.assign(config, parsed(configText(settings))) };
+    return { ...made, link, reload: (settings, name?) => Object.assign(config, parsed(configText(settings, name))) };
   }
 
   const { runs, worker, link, reload } = replica();

@@ -2,6 +2,8 @@ import pLimit from "p-limit";
 import type { ClusterConfig, Config } from "../../config/config.ts";
 import { findCluster } from "../../config/find-cluster.ts";
 import { loadConfig } from "../../config/load.ts";
+import { pagingUrl } from "../../runs/paging.ts";
+import { readVariable } from "../../runtime/env.ts";
 import { counted } from "../../runtime/words.ts";
 import { withDatabase } from "../database.ts";
 import { attempt, type Checkup, failed, passed } from "../doctor/checkup.ts";
@@ -22,16 +24,16 @@ const checkDatabase = (terminal: Terminal, options: Options): Promise<Checkup> =
   );
 
 /** Nothing reads these before a failure has to be paged, or a gate asked, which is a bad time to learn of it. */
-function unsetVariables(clusters: readonly ClusterConfig[], env: Terminal["env"]): Checkup[] {
-  const named = clusters.flatMap(({ paging, hooks }) => [
-    paging?.urlEnv,
-    ...Object.values(hooks).flatMap((list) => list.map(({ tokenEnv }) => tokenEnv)),
-  ]);
-  return [...new Set(named)].flatMap((name) =>
-    !name || env[name]?.trim()
-      ? []
-      : failed({ kind: "config", subject: name }, "upkeel.yaml names it, and it is not set.", "Set it for the bot."),
-  );
+function faultyVariables(clusters: readonly ClusterConfig[], env: Terminal["env"]): Checkup[] {
+  const urls = clusters.flatMap(({ paging }) => paging?.urlEnv ?? []);
+  const tokens = clusters.flatMap(({ hooks }) => Object.values(hooks).flat()).flatMap(({ tokenEnv }) => tokenEnv ?? []);
+  return [...new Set([...urls, ...tokens])].flatMap((name) => {
+    const topic = { kind: "config", subject: name } as const;
+    if (!readVariable(env, name))
+      return failed(topic, "upkeel.yaml names it, and it is not set.", "Set it for the bot.");
+    if (!urls.includes(name) || pagingUrl(env, name)) return [];
+    return failed(topic, "It is not an http or https URL, so no page would be sent.", "Set it to the webhook's URL.");
+  });
 }
 
 async function examine(terminal: Terminal, options: Options, config: Config, name?: string): Promise<Checkup[]> {
@@ -47,7 +49,7 @@ async function examine(terminal: Terminal, options: Options, config: Config, nam
   ]);
   const topic = { kind: "config", subject: options.config } as const;
   const valid = passed(topic, `It is valid, with ${counted(Object.keys(config.clusters).length, "cluster")}.`);
-  return [valid, ...unsetVariables(clusters, env), ...slack, database, ...fleet.flat()];
+  return [valid, ...faultyVariables(clusters, env), ...slack, database, ...fleet.flat()];
 }
 
 export async function doctor(terminal: Terminal, options: Options, name?: string): Promise<number> {

@@ -8,6 +8,7 @@ import { describeRun } from "../describe.ts";
 import { follow, isMoving } from "../follow.ts";
 import type { Button } from "../program.ts";
 import type { Terminal } from "../terminal.ts";
+import { cancelRequest } from "./cancel-request.ts";
 
 function goalsOf(button: Button, { approval, current, state }: RunView): RunState[] {
   const released: RunState[] = ["cancelled", "abandoned", "rejected", "expired"];
@@ -21,6 +22,8 @@ function goalsOf(button: Button, { approval, current, state }: RunView): RunStat
 export const press = (button: Button) => (terminal: Terminal, options: GlassOptions, cluster: string) =>
   breakGlass(terminal, options, async (glass) => {
     const { runs, config, actor, acceptance, say, confirm } = glass;
+    const isNumber = /^\d{1,9}$/.test(cluster) && !config.clusters[cluster];
+    if (button === "cancel" && isNumber) return cancelRequest(glass, Number(cluster));
     const view = await runOf(runs, cluster);
     const click = {
       runId: view.id,

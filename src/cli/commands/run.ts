@@ -19,7 +19,7 @@ export const run = (terminal: Terminal, options: GlassOptions, cluster: string, 
     if (hardBlockers(preview.findings).length) refuse(preview);
     say(...describePreview(preview), "");
     requireAccepted(softBlockers(preview.findings), acceptance);
-    const timing = preview.window.open || options.now ? "now" : "in its next window";
+    const timing = preview.window.open || (options.now && !preview.window.freeze) ? "now" : "in its next window";
     await confirm(`Upgrade ${preview.cluster} ${timing}?`);
     const made = await runs.request(
       { cluster, version, reason: options.reason, acceptance, shown: preview.plan },

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { keepLooking, liveConfig } from "../../config/live.ts";
 import { listen } from "../../config/values.ts";
 import { systemClock } from "../../runtime/clock.ts";
+import { explain } from "../../runtime/errors.ts";
 import type { Database } from "../../store/database.ts";
 import { startBot } from "../bot.ts";
 import { withDatabase } from "../database.ts";
@@ -35,6 +36,11 @@ export async function serve(terminal: Terminal, options: Options & { listen?: st
       () => {},
     );
     const bot = await startBot({ config, database, openCluster, clock, log, env }, signal);
+    const redraw = (names: string[]) =>
+      bot.runs.redraw(names).catch((error) => log.warn(`could not have cards drawn again: ${explain(error)}`));
+    live.onChange(redraw);
+    // The file may also have changed while no bot was running.
+    await redraw(Object.keys(config.clusters));
     vitals.started(bot, database);
     const clusters = Object.keys(config.clusters).length;
     log.info({ clusters, embedded: database.embedded, http: monitor.url }, "serving");

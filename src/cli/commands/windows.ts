@@ -26,7 +26,10 @@ const describeCalendar = ({ cluster, window, upcoming, freezes, oneOffs }: Calen
   ...listing("Freezes", freezes.map(freezeInFull)),
   ...listing(
     "One-off windows",
-    oneOffs.map((each) => `${describeSpan(each)}${each.emergency ? ", overriding a freeze" : ""}: ${each.reason}`),
+    oneOffs.map(
+      (each) =>
+        `${describeSpan(each)}, request ${each.ticketId}${each.emergency ? ", overriding a freeze" : ""}: ${each.reason}`,
+    ),
   ),
 ];
 

@@ -2,15 +2,7 @@ import { WebAPIRateLimitedError, WebClient } from "@slack/web-api";
 import type { ClusterConfig } from "../../config/config.ts";
 import { ID_ADVICE } from "../../config/document.ts";
 import { counted } from "../../runtime/words.ts";
-import {
-  badToken,
-  botClient,
-  clientOptions,
-  type Env,
-  readToken,
-  refusalOf,
-  type TokenName,
-} from "../../slack/client.ts";
+import { blame, botClient, clientOptions, type Env, readToken, refusalOf } from "../../slack/client.ts";
 import { neededScopes } from "../manifest.ts";
 import { attempt, type Checkup, failed, passed, skipped, type Topic } from "./checkup.ts";
 
@@ -27,11 +19,6 @@ const FIXES: Record<string, string> = {
 };
 
 const about = (subject: string): Topic => ({ kind: "slack", subject });
-
-const blame = (variable: TokenName) => (error: unknown) => {
-  const refusal = refusalOf(error);
-  throw refusal ? badToken(variable, `was refused by Slack (${refusal})`) : error;
-};
 
 async function checkScopes(granted: readonly string[] | undefined): Promise<Checkup> {
   const topic = about("scopes");
