@@ -35,6 +35,22 @@ describe("ingress-nginx's default backend, rke2#7652", () => {
     expect(rig.versions()).toEqual(allOn("v1.30.9+rke2r1"));
   });
 
+  test("a Job that is merely at work as the plan is made is not excused, and one that crashes already is", async () => {
+    const justEnabled = (version) => {
+      const rig = withBackend(version, { enabled: false });
+      rig.spec.defaultBackend = { enabled: true };
+      rig.faults.write("configmaps", "wakes-the-controllers");
+      return rig;
+    };
+    const working = justEnabled("v1.30.8+rke2r1");
+    expect(working.sim.store().tables.helmcharts.get("kube-system/rke2-ingress-nginx").job.complete).toBe(false);
+    expect((await (await working.begin("v1.30.9")).fail()).cause.kind).toBe("helm-chart-render-failed");
+
+    const crashing = justEnabled("v1.30.9+rke2r1");
+    await crashing.clock.sleep(60_000);
+    expect(await crashing.findings("v1.30.11")).toHaveProperty("helm-chart-failing");
+  });
+
   test("a revert takes the server back to the chart that renders", async () => {
     const rig = withBackend("v1.30.8+rke2r1");
     const run = await rig.begin("v1.30.9");
