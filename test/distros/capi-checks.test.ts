@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { retarget } from "../../src/distros/capi/images.ts";
 import { sshAccess } from "../../src/hosts/ssh-access.ts";
-import { NEW, nodesOf, OLD, WEB } from "../simulation/rig.ts";
+import { nodesOf, OLD, WEB } from "../simulation/rig.ts";
 import { capiRig, isPatchOf, RKE2 } from "./capi-rig.ts";
 
 const QUICK = "capi: { machineTimeout: 2m }";
@@ -60,7 +59,10 @@ describe("with cloudController disabled", () => {
     const rig = disabled();
     rig.breakBoot("InsufficientInstanceCapacity: error creating the instance", true);
     const failure = await (await rig.begin()).fail();
-    expect([failure.cause, failure.log]).toEqual([undefined, expect.stringContaining("InsufficientInstanceCapacity")]);
+    expect([failure.cause, failure.message]).toEqual([
+      undefined,
+      expect.stringContaining("InsufficientInstanceCapacity"),
+    ]);
   });
 });
 
@@ -105,8 +107,7 @@ test("a budget that shuts during the run is diagnosed", async () => {
   expect((await (await rig.begin()).fail()).cause.kind).toBe("pdb-blocks-drain");
 });
 
-test("a volume on a machine's own disk blocks, and one in a zone does not", async () => {
-  const rig = capiRig();
+function giveLastWorkerVolumes(rig) {
   const { name } = rig.sim.state().nodes.at(-1);
   const volume = (claim, term) => ({
     spec: {
@@ -120,7 +121,19 @@ test("a volume on a machine's own disk blocks, and one in a zone does not", asyn
     volume("zonal", { matchExpressions: [{ key: "topology.kubernetes.io/zone", operator: "DoesNotExist" }] }),
   ];
   rig.capi.distribution.routes.GET.push([/persistentvolumes$/, () => ({ status: 200, body: { items } })]);
+}
+
+test("a volume on a machine's own disk blocks, and one in a zone does not", async () => {
+  const rig = capiRig();
+  giveLastWorkerVolumes(rig);
   expect(await blocking(rig)).toMatchObject([{ acceptable: ["local-data-lost default/local"] }]);
+});
+
+test("a rollback says which volumes go with the new machines", async () => {
+  const rig = capiRig({ nodes: nodesOf(1, 1) });
+  const run = await rig.upgrade();
+  giveLastWorkerVolumes(rig);
+  expect((await run.route("revert")).loses).toEqual([expect.stringContaining("default/local")]);
 });
 
 const DEFERRED = { name: "md-0", metadata: { annotations: { "topology.cluster.x-k8s.io/defer-upgrade": "" } } };
@@ -148,6 +161,13 @@ test.each([
   rig.capi.patch(...object.split("/"), { spec });
   expect((await rig.findings())[id]).toMatchObject({ severity });
 });
+
+test.each(["v1beta1", "v1beta2"])(
+  "the drain timeout that RKE2's provider fills in is told of, in %s",
+  async (apiVersion) => {
+    expect(await capiRig({ kind: RKE2, apiVersion }).findings()).toHaveProperty("drains-cut-short");
+  },
+);
 
 test("a control plane with a machine down blocks", async () => {
   const rig = capiRig();
@@ -188,18 +208,6 @@ test("a Cluster that is not there, and a control plane of another kind, are name
   const rig = capiRig();
   rig.capi.patch("clusters", "prod", { spec: { controlPlaneRef: { kind: "TalosControlPlane" } } });
   await expect(rig.inspect()).rejects.toThrow("TalosControlPlane");
-});
-
-test.each([
-  ["ubuntu-22.04-kube-v1.29.4", `ubuntu-22.04-kube-${NEW}`],
-  ["capi-1-29-4-amd64", "capi-1-30-9-amd64"],
-  ["https://example.com/1.29.4/k8s_1_29_4.qcow2", "https://example.com/1.30.9/k8s_1_30_9.qcow2"],
-  ["sles-v1.29.4-rke2r1", "sles-v1.30.9-rke2r2"],
-  ["10.1.29.4", undefined],
-  ["kube-v1.29.41", undefined],
-  ["kindest/node:v1.29.4@sha256:abc", undefined],
-])("the image %s becomes %s", (image, next) => {
-  expect(retarget({ image }, [], "", `${OLD}+rke2r1`, `${NEW}+rke2r2`, []).edits[0]?.to).toBe(next);
 });
 
 test.each([

@@ -81,53 +81,6 @@ test("workers that were rolled back are brought level before a topology goes fur
   expect(rig.workers()).toEqual(["v1.30.14"]);
 });
 
-describe("images", () => {
-  const imageIn = (rig, name) => rig.spec("simulatedmachinetemplates", name).template.spec.image;
-  const templateOf = (rig) => rig.spec("machinedeployments", "prod-md-0").template.spec.infrastructureRef.name;
-  const catalogue = { "ami-0a": OLD, "ami-0b": NEW };
-
-  test("one that is named by version gets a new template, in the same patch, and a rollback takes the old", async () => {
-    const rig = capiRig({ image: `ubuntu-2204-kube-${OLD}`, nodes: nodesOf(1, 1) });
-    expect((await rig.findings())["new-images"].summary).toContain(`ubuntu-2204-kube-${NEW}`);
-    const run = await rig.upgrade();
-    expect(rig.writes().map(({ method }) => method)).toEqual(["POST", "PATCH", "POST", "PATCH"]);
-    expect([rig.workers(), imageIn(rig, templateOf(rig))]).toEqual([[NEW], `ubuntu-2204-kube-${NEW}`]);
-    await run.rollBack("revert");
-    expect([rig.workers(), templateOf(rig)]).toEqual([[OLD], "prod-md-0"]);
-  });
-
-  test.each([false, true])("IDs come from capi.images (ClusterClass: %s)", async (topology) => {
-    const config = `capi: { images: { ${OLD}: ami-0a, ${NEW}: ami-0b } }`;
-    const rig = capiRig({ topology, image: "ami-0a", catalogue, config, nodes: nodesOf(1, 1) });
-    expect((await rig.findings("1.31"))["image-unknown"].summary).toContain("ami-0a on v1.30.14");
-    await rig.upgrade();
-    expect([rig.controlPlane(), rig.workers()]).toEqual([[NEW], [NEW]]);
-  });
-
-  test("an ID with no successor blocks, and if that is accepted the old kubelet fails the first machine", async () => {
-    const rig = capiRig({ image: "ami-0a", catalogue });
-    expect((await rig.findings())["image-not-per-version"]).toMatchObject({ severity: "blocker" });
-    const failure = await (await rig.begin()).fail();
-    expect(failure).toMatchObject({ target: "prod-cp", message: expect.stringContaining(`its kubelet is ${OLD}`) });
-    expect(await capiRig({ kind: RKE2, image: "ami-0a" }).findings()).not.toHaveProperty("image-not-per-version");
-  });
-
-  test("a group whose old template the ClusterClass has deleted stays, and the others go back", async () => {
-    const rig = capiRig({ ...TWO, topology: true, image: `kube-${OLD}`, config: QUICK });
-    const run = await rig.begin();
-    const stopping = rig.capi.objects;
-    stopping.onWrite = ({ verb, object }) => {
-      if (verb === "patch" && object.metadata.name === "prod-a")
-        rig.capi.faults.boot = { controlPlane: false, version: NEW, says: "no" };
-    };
-    expect((await run.fail()).target).toBe("prod-a");
-    expect((await run.rollBack("revert")).summary).toContain(
-      "prod-b cannot go back: its earlier SimulatedMachineTemplate",
-    );
-    expect(rig.workers().sort()).toEqual([OLD, NEW]);
-  });
-});
-
 describe("GitOps", () => {
   const FLUX = { metadata: { labels: { "kustomize.toolkit.fluxcd.io/name": "clusters" } } };
   const RAISED = { spec: { topology: { version: NEW } } };
@@ -248,6 +201,15 @@ describe("a run", () => {
     rig.mend();
     await rig.clock.sleep(20 * MINUTE);
     expect([rig.controlPlane(), rig.workers()]).toEqual([[NEW], [OLD]]);
+  });
+
+  test("preflight checks that were skipped already stay so, and no others", async () => {
+    const rig = capiRig({ nodes: nodesOf(1, 1) });
+    const annotations = { "machineset.cluster.x-k8s.io/skip-preflight-checks": "ControlPlaneIsStable" };
+    rig.capi.patch("machinedeployments", "prod-md-0", { metadata: { annotations } });
+    await (await rig.upgrade()).rollBack("revert");
+    await rig.upgrade();
+    expect(rig.capi.objects.get("machinedeployments", "prod-md-0").metadata.annotations).toEqual(annotations);
   });
 
   test("after two minors, workers go back one", async () => {

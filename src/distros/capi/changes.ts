@@ -4,9 +4,9 @@ import type { Json } from "../../planning/plan.ts";
 import type { Standing } from "./basis.ts";
 import { describeEdit, type Edit } from "./edits.ts";
 import { type Group, nameOf } from "./groups.ts";
-import { type NewTemplate, retargetTemplate, retargetTopology } from "./images.ts";
 import type { Managed, Management } from "./management.ts";
 import { type Changeable, DEFER, SKIP_PREFLIGHT } from "./objects.ts";
+import { type NewTemplate, retargetTemplate, retargetTopology } from "./templates.ts";
 
 /** What one object still lacks. It is worked out from the object as it is, so that none is left once it is made. */
 export interface Change {
@@ -34,14 +34,13 @@ function change(object: Changeable, settings: Settings, wanted: Edit[], more: Pa
   return edits.length ? [{ object, edits, known: {}, syncedBy: syncedBy(object, settings), ...more }] : [];
 }
 
-const skips = ({ annotations }: Group, to: string | undefined): Edit => ({
-  path: ["metadata", "annotations", SKIP_PREFLIGHT],
-  from: annotations[SKIP_PREFLIGHT],
-  to,
-});
-
-const unskip = (group: Group): Edit[] =>
-  group.annotations[SKIP_PREFLIGHT] === OUR_SKIPS ? [skips(group, undefined)] : [];
+/** Ours go at the end of any list that is there, and come off it again. */
+function skipping({ annotations }: Group, skips: boolean): Edit {
+  const from = annotations[SKIP_PREFLIGHT];
+  const theirs = from?.endsWith(OUR_SKIPS) ? from.slice(0, -OUR_SKIPS.length).replace(/,$/, "") || undefined : from;
+  const to = skips ? [theirs, OUR_SKIPS].filter(Boolean).join(",") : theirs;
+  return { path: ["metadata", "annotations", SKIP_PREFLIGHT], from, to };
+}
 
 const versionEdit = ({ versionAt, version }: Group, to: string): Edit => ({ path: versionAt, from: version, to });
 
@@ -63,19 +62,18 @@ const topologyChange = ({ cluster }: Managed, settings: Settings, edits: Edit[])
 export async function raiseGroup(management: Management, group: Group, to: string, settings: Settings) {
   if (!isOlder(group.version, to)) return [];
   const { copy } = await retargetTemplate(management, group, to, settings.images);
-  const edits = [versionEdit(group, to), ...(copy ? templateEdits(group, copy.name) : []), ...unskip(group)];
+  const edits = [versionEdit(group, to), ...(copy ? templateEdits(group, copy.name) : []), skipping(group, false)];
   return change(group, settings, edits, { template: copy });
 }
 
-export function raiseTopology(managed: Managed, to: string, settings: Settings): Change[] {
+export async function raiseTopology(management: Management, managed: Managed, to: string, settings: Settings) {
   const from = managed.cluster.topology?.version ?? to;
-  const raised = isOlder(from, to)
-    ? [{ path: ["spec", "topology", "version"], from, to }, ...retargetTopology(managed, to, settings.images).edits]
-    : [];
+  const images = isOlder(from, to) && (await retargetTopology(management, managed, to, settings.images));
+  const raised = images ? [{ path: ["spec", "topology", "version"], from, to }, ...images.edits] : [];
   const released = deferrals(managed, (_, present) => (present === OUR_DEFERRAL ? undefined : present));
   return [
     ...topologyChange(managed, settings, [...raised, ...released]),
-    ...managed.deployments.flatMap((group) => (group.managed ? change(group, settings, unskip(group)) : [])),
+    ...managed.deployments.flatMap((group) => (group.managed ? change(group, settings, [skipping(group, false)]) : [])),
   ];
 }
 
@@ -87,7 +85,6 @@ export function deferWorkers(managed: Managed, entries: readonly string[], setti
 
 /** Cluster API makes no machine that is older than the control plane until it is told to skip those two checks. */
 export function revertGroup(group: Group, before: Standing, settings: Settings): Change[] {
-  const skipped = new Set([group.annotations[SKIP_PREFLIGHT] ?? [], OUR_SKIPS].flat().flatMap((all) => all.split(",")));
   const bootstrapAt = ["spec", "template", "spec", "bootstrap", "configRef", "name"];
   return change(group, settings, [
     versionEdit(group, before.version),
@@ -95,7 +92,7 @@ export function revertGroup(group: Group, before: Standing, settings: Settings):
     ...(group.bootstrap && before.bootstrap
       ? [{ path: bootstrapAt, from: group.bootstrap.name, to: before.bootstrap }]
       : []),
-    skips(group, [...skipped].join(",")),
+    skipping(group, true),
   ]);
 }
 

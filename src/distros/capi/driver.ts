@@ -61,7 +61,7 @@ export const openCapi: OpenDriver = (config, access) => {
       const upgrade = upgradeIn(history);
       const basis = basisOf(upgrade.plan);
       if (!hasBegun(upgrade)) return [cleanUpRoute(basis, history.length)];
-      return [await revertRoute(management, requireSame(await management.read(), basis), capi, history)];
+      return [await revertRoute({ management, api, capi }, requireSame(await management.read(), basis), history)];
     },
 
     release: (history) => releasePlan(upgradeIn(history), history.length),

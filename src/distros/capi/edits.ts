@@ -9,10 +9,10 @@ export interface Edit {
   to: string | undefined;
 }
 
-export function textsIn(value: Json, path: Path = []): [Path, string][] {
-  if (typeof value === "string") return [[path, value]];
-  if (Array.isArray(value)) return value.flatMap((item, index) => textsIn(item, [...path, index]));
-  return Object.entries(value ?? {}).flatMap(([key, item]) => textsIn(item, [...path, key]));
+export function leavesIn(value: Json, path: Path = []): [Path, string | number][] {
+  if (typeof value === "string" || typeof value === "number") return [[path, value]];
+  if (Array.isArray(value)) return value.flatMap((item, index) => leavesIn(item, [...path, index]));
+  return Object.entries(value ?? {}).flatMap(([key, item]) => leavesIn(item, [...path, key]));
 }
 
 const fieldsOf = (value: Json | undefined): Record<string, Json> =>
@@ -43,7 +43,13 @@ export function mergePatch(known: Json, edits: readonly Edit[]): Record<string, 
   return fieldsOf(part(edited(known, edits), paths));
 }
 
-export function describeEdit({ path, from, to }: Edit): string {
+export function describePath(path: Path): string {
   const keys = path.map((key) => (typeof key === "number" || /[./]/.test(key) ? `[${key}]` : `.${key}`));
-  return `${keys.join("").slice(1)}: ${from ?? "(none)"} → ${to ?? "(none)"}`;
+  return keys.join("").replace(/^\./, "");
 }
+
+/** An image's URL may be signed. */
+export const shown = (text = "(none)"): string => text.replace(/\?.*/, "?…");
+
+export const describeEdit = ({ path, from, to }: Edit): string =>
+  `${describePath(path)}: ${shown(from)} → ${shown(to)}`;

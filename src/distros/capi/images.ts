@@ -1,17 +1,11 @@
-import { createHash } from "node:crypto";
-import { z } from "zod";
 import type { CapiConfig } from "../../config/capi.ts";
 import { upstreamOf } from "../../facts/version.ts";
 import type { Json } from "../../planning/plan.ts";
-import { UpkeelError } from "../../runtime/errors.ts";
-import { type Edit, edited, type Path, textsIn } from "./edits.ts";
-import { type Group, nameOf } from "./groups.ts";
-import type { Managed, Management } from "./management.ts";
-import { head, resourceOf } from "./objects.ts";
+import { type Edit, leavesIn, type Path } from "./edits.ts";
 
-/** Where a group's machine image is named, and what another version needs there. No provider's fields are known here. */
+/** Where a machine image is named, and what another version needs there. No provider's types are known here. */
 
-type Families = CapiConfig["images"];
+export type Families = CapiConfig["images"];
 
 /** `1.29.4`, `1-29-4` or `1_29_4`, with RKE2's revision if that follows. Not a part of an address or a longer number. */
 function mentionOf(version: string): RegExp {
@@ -28,103 +22,62 @@ const respelt = (text: string, from: string, to: string): string =>
       upstreamOf(to).slice(1).replaceAll(".", dot) + (plus ? plus + to.replace(/.*\+/, "") : ""),
   );
 
+/** The texts in it are images' names, and may be shown. Any other text may hold a secret, so only its path is given. */
 export interface Retargeting {
   edits: Edit[];
   /** Images that are per version, and whose successor is not known. */
   unknown: string[];
-  /** What looks like an image, with nothing to tell its version by. */
+  /** What looks like an image, or pins one, with nothing to tell its version by. */
   opaque: string[];
+  /** Where something that is no image names the old version. */
+  others: Path[];
 }
 
-const IMAGE_KEY = /^(ami|template(id)?|.*image.*)$/i;
+const IMAGE_KEY = /image|template(id|name)?$|^ami|ami(id)?$/i;
+const NAMING_KEY = /^(id|name|url|urn|path|sku|version)$/i;
+const PINNING_KEY = /^(checksum|digest)$/i;
+/** A provider that looks images up by version needs no help. The rest are about containers' images. */
+const UNRELATED_KEY = /lookup|repository|registry|pull|tag|secret/i;
 
-/** A provider that looks images up by version needs no help. */
-const namesImage = (path: Path): boolean =>
-  path.some((key) => IMAGE_KEY.test(String(key))) && !path.some((key) => /lookup|repository|pull/i.test(String(key)));
+/** The keys up to the one that holds an image, if the text at this path is part of an image's name. */
+function imageAt(path: Path, text: string): string | undefined {
+  const keys = path.map(String);
+  const [holder, leaf = ""] = [keys.findIndex((key) => IMAGE_KEY.test(key)), keys.at(-1)];
+  if (holder < 0 || !/^\S+$/.test(text) || keys.some((key) => UNRELATED_KEY.test(key))) return undefined;
+  return [IMAGE_KEY, NAMING_KEY, PINNING_KEY].some((key) => key.test(leaf))
+    ? keys.slice(0, holder + 1).join()
+    : undefined;
+}
 
-/** `label` stands for the keys that lead to `value`, where the path does not show them. */
+/** `label` stands for the key that leads to `value`, where the path does not show it. */
 export function retarget(value: Json, at: Path, label: string, from: string, to: string, all: Families): Retargeting {
-  const found: Retargeting = { edits: [], unknown: [], opaque: [] };
-  for (const [inner, text] of textsIn(value)) {
-    const family = all.find((one) => Object.values(one).includes(text));
-    // A digest outranks the tag beside it.
-    const byName = mentions(text, from) && !text.includes("@sha256:") ? respelt(text, from, to) : undefined;
-    const next = family ? family[upstreamOf(to)] : byName;
-    if (next) found.edits.push({ path: [...at, ...inner], from: text, to: next });
-    else if (family || mentions(text, from)) found.unknown.push(text);
-    else if (text && namesImage([label, ...inner]) && !mentions(text, to)) found.opaque.push(text);
+  const found: Retargeting = { edits: [], unknown: [], opaque: [], others: [] };
+  const settled = new Set<string | undefined>();
+  const unversioned: { image: string; text: string; pins: boolean }[] = [];
+  for (const [inner, leaf] of leavesIn(value)) {
+    const text = String(leaf);
+    const [path, image] = [[...at, ...inner], imageAt([label, ...inner], text)];
+    // An ID that is a number cannot be replaced by a text.
+    const family = text === leaf && all.find((one) => Object.values(one).includes(text));
+    if (family || (image && mentions(text, from))) {
+      // A digest outranks the tag beside it.
+      const next = family ? family[upstreamOf(to)] : !text.includes("@sha256:") && respelt(text, from, to);
+      if (next) found.edits.push({ path, from: text, to: next });
+      else found.unknown.push(text);
+      settled.add(image);
+    } else if (mentions(text, from)) found.others.push(path);
+    else if (image && !mentions(text, to)) {
+      unversioned.push({ image, text, pins: PINNING_KEY.test(String(inner.at(-1))) });
+    }
   }
-  return found;
+  // A gallery's name beside a version stays, but a checksum would no longer fit.
+  const opaque = unversioned.filter(({ image, pins }) => pins || !settled.has(image)).map(({ text }) => text);
+  return { ...found, opaque };
 }
 
-const merged = (parts: Retargeting[]): Retargeting => ({
-  edits: parts.flatMap(({ edits }) => edits),
-  unknown: parts.flatMap(({ unknown }) => unknown),
-  opaque: parts.flatMap(({ opaque }) => opaque),
-});
-
-const variables = z.array(z.object({ name: z.string(), value: z.json() })).default([]);
-const overriding = z.object({ variables: z.object({ overrides: variables }).prefault({}) });
-const variablesOf = z.object({
-  variables,
-  controlPlane: overriding.prefault({}),
-  workers: z.object({ machineDeployments: z.array(overriding).default([]) }).prefault({}),
-});
-
-/** A ClusterClass makes the templates itself, from the Cluster's variables. */
-export function retargetTopology({ cluster: { topology } }: Managed, to: string, all: Families): Retargeting {
-  if (!topology) return merged([]);
-  const given = variablesOf.parse(topology.written);
-  const lists: [Path, z.infer<typeof variables>][] = [
-    [["variables"], given.variables],
-    [["controlPlane", "variables", "overrides"], given.controlPlane.variables.overrides],
-    ...given.workers.machineDeployments.map((one, index): [Path, z.infer<typeof variables>] => [
-      ["workers", "machineDeployments", index, "variables", "overrides"],
-      one.variables.overrides,
-    ]),
-  ];
-  return merged(
-    lists.flatMap(([at, some]) =>
-      some.map(({ name, value }, index) =>
-        retarget(value, ["spec", "topology", ...at, index, "value"], name, topology.version, to, all),
-      ),
-    ),
-  );
-}
-
-const templateSchema = head.extend({ spec: z.object({ template: z.looseObject({ spec: z.json().default({}) }) }) });
-
-/** A copy of a machine template, for another version. Templates cannot be changed. */
-export interface NewTemplate {
-  kind: string;
-  name: string;
-  source: string;
-  edits: Edit[];
-  collection: string;
-  body: unknown;
-}
-
-export async function retargetTemplate(
-  management: Management,
-  group: Group,
-  to: string,
-  all: Families,
-): Promise<Retargeting & { copy?: NewTemplate }> {
-  const source = await management.find(group.template, templateSchema);
-  if (!source) {
-    throw new UpkeelError("capi-no-template", `${nameOf(group)} refers to ${nameOf(group.template)}, which is gone.`, {
-      fix: "Create it again. Cluster API can make no machine without it.",
-    });
-  }
-  const { apiVersion, kind, spec } = source;
-  const found = retarget(spec.template.spec, ["spec", "template", "spec"], "", group.version, to, all);
-  const edits = found.edits.filter((edit) => edit.from !== edit.to);
-  if (!edits.length) return found;
-  const content = z.object({ spec: z.json() }).parse(edited(z.json().parse({ spec }), edits));
-  // The name stands for the content, so a template of that name is the right one, whoever made it.
-  const digest = createHash("sha256").update(JSON.stringify(content)).digest("hex").slice(0, 6);
-  const name = `${group.name.slice(0, 40)}-${upstreamOf(to).replaceAll(".", "-")}-${digest}`;
-  const collection = `/apis/${apiVersion}/namespaces/${management.namespace}/${resourceOf(kind)}`;
-  const body = { apiVersion, kind, metadata: { name }, ...content };
-  return { ...found, copy: { kind, name, source: group.template.name, edits, collection, body } };
-}
+/** Every text of a retargeting that names an image as it is now. */
+export const imagesIn = ({ edits, unknown, opaque }: Retargeting): string[] => [
+  ...edits.flatMap(({ from }) => from ?? []),
+  ...unknown,
+  ...opaque,
+];

@@ -44,7 +44,11 @@ export function tally({ machines }: Group, nodes: Nodes, wanted: string, directi
 
 /** Reads as a clause. */
 export function describeMachine(machine: Machine, nodes: Nodes): string {
-  if (machine.deleting) return `${machine.name} is being drained and deleted`;
-  if (!machine.node) return `${machine.name} is ${machine.phase}, with no Node yet`;
+  const why = (conditions: RegExp): string => {
+    const line = machine.troubles.find((one) => conditions.test(one));
+    return line ? ` (${line.slice(0, 300)})` : "";
+  };
+  if (machine.deleting) return `${machine.name} is being drained and deleted${why(/^(Deleting|DrainingSucceeded)=/)}`;
+  if (!machine.node) return `${machine.name} has no Node yet${why(/^(Bootstrap\w*|Infrastructure)Ready=/)}`;
   return `${machine.name} has a Node that is not Ready: ${nodes.get(machine.node)?.troubles.join("; ") ?? "it is gone"}`;
 }

@@ -39,6 +39,9 @@ export const anyStatus = z.object({
 /** These tell of something when they are true, and all others when they are not. */
 const ACTIVITIES = ["Paused", "Deleting", "RollingOut", "ScalingUp", "ScalingDown", "Remediating", "Updating"];
 
+/** Cluster API says this of every machine that has no Node, whatever the reason, so only the Nodes can tell. */
+const AWAITS_PROVIDER_ID = /Waiting for (?:a Node with|\w+ to report) spec\.providerID(?: \S+ to exist)?/g;
+
 /** What an object's status has to complain of, a line each. */
 export function troublesIn({ conditions, v1beta2, failureMessage }: z.infer<typeof anyStatus>): string[] {
   const telling = [...conditions, ...v1beta2.conditions].filter(
@@ -46,7 +49,7 @@ export function troublesIn({ conditions, v1beta2, failureMessage }: z.infer<type
   );
   const lines = telling.map(({ type, status, reason, message }) => `${type}=${status} ${reason} ${message}`);
   return [...new Set([...(failureMessage ? [failureMessage] : []), ...lines])].map((line) =>
-    line.replace(/\s+/g, " ").trim(),
+    line.replace(/\s+/g, " ").replace(AWAITS_PROVIDER_ID, "Waiting for its Node").trim(),
   );
 }
 
@@ -138,7 +141,6 @@ export const machineSchema = z
     spec: z.object({ version: version.default("v0.0.0"), infrastructureRef: reference }),
     status: anyStatus
       .extend({
-        phase: z.string().default("Pending"),
         nodeRef: z.object({ name: z.string() }).optional(),
         addresses: z.array(z.object({ address: z.string() })).default([]),
       })
@@ -152,12 +154,12 @@ export const machineSchema = z
     version: spec.version,
     infrastructure: spec.infrastructureRef,
     deleting: !!metadata.deletionTimestamp,
-    phase: status.phase,
     node: status.nodeRef?.name,
     addresses: status.addresses.map(({ address }) => address),
     /** Only v1beta1 has a failure that is final. */
     failure: status.failureMessage,
-    troubles: troublesIn(status),
+    // With no Node yet, what is said of its Node is noise.
+    troubles: troublesIn(status).filter((line) => status.nodeRef || !/^Node(Healthy|Ready)=/.test(line)),
   }));
 
 export type Machine = z.infer<typeof machineSchema>;

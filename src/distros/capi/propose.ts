@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { CapiConfig } from "../../config/capi.ts";
 import type { ClusterConfig } from "../../config/config.ts";
 import type { ClusterFacts } from "../../facts/cluster.ts";
@@ -39,9 +40,13 @@ const atOnce = (deployments: readonly Group[]): number =>
 
 function settingsOf({ config, capi, managed }: Sight, maxUnavailable: number) {
   const { drainTimeoutMs, deleteBarePods } = config;
+  // The images and who applies the changes are read from the config as the run goes, so the approval binds them.
+  const policy = createHash("sha256")
+    .update(JSON.stringify([policyDigest(config), capi.images, capi.gitOps]))
+    .digest("hex");
   return {
     topology: managed.cluster.topology && { syncedBy: syncedBy(managed.cluster, capi) },
-    rules: { maxUnavailable, drainTimeoutMs, deleteBarePods, policy: policyDigest(config) },
+    rules: { maxUnavailable, drainTimeoutMs, deleteBarePods, policy },
     hooks: plannedHooks(config),
   };
 }

@@ -1,16 +1,20 @@
 import { z } from "zod";
 import type { CapiConfig } from "../../config/capi.ts";
 import { isOlder, oldest } from "../../facts/version.ts";
+import type { KubeApi } from "../../kube/api.ts";
+import { listNodes } from "../../kube/nodes.ts";
 import { optional, task } from "../../planning/build.ts";
 import { withinSkew } from "../../planning/hops.ts";
 import { type Plan, stepsOf } from "../../planning/plan.ts";
 import { type Execution, upgradeIn } from "../../planning/progress.ts";
 import type { Rollback } from "../../planning/rollback.ts";
+import { isTransient } from "../../runtime/errors.ts";
 import { listed } from "../../runtime/words.ts";
 import { phase } from "../rollout/rollback-stages.ts";
 import { lockStage } from "../rollout/stages.ts";
 import { type Basis, basisOf, type Standing, standingSchema } from "./basis.ts";
 import { deferWorkers, syncedBy } from "./changes.ts";
+import { dataOn } from "./checks/losses.ts";
 import { type Group, nameOf } from "./groups.ts";
 import type { Managed, Management } from "./management.ts";
 import { head } from "./objects.ts";
@@ -81,11 +85,26 @@ async function obstacle(management: Management, { controlPlane }: Managed, one: 
   return undefined;
 }
 
+/** A revert deletes the new machines, with whatever has been written to their disks since. */
+async function lostWith(api: KubeApi, doomed: readonly string[]): Promise<string[]> {
+  if (!doomed.length) return [];
+  try {
+    const nodes = (await listNodes(api)).filter(({ name }) => doomed.includes(name));
+    const { local, replicating } = await dataOn(api, nodes);
+    return [
+      ...local.map(({ text }) => `The data of ${text}, which is deleted with its machine.`),
+      ...replicating.map((name) => `Any data whose only ${name} copies are on ${listed(doomed)}.`),
+    ];
+  } catch (error) {
+    if (!isTransient(error)) throw error;
+    return [`Any data on the disks of ${listed(doomed)}. The API does not answer, so what is there is unknown.`];
+  }
+}
+
 /** The control plane never goes back: Cluster API would put older members on newer etcd data, with no snapshot. */
 export async function revertRoute(
-  management: Management,
+  { management, api, capi }: { management: Management; api: KubeApi; capi: CapiConfig },
   managed: Managed,
-  capi: CapiConfig,
   history: readonly Execution[],
 ): Promise<Rollback> {
   const [upgrade, serial] = [upgradeIn(history), history.length];
@@ -108,8 +127,10 @@ export async function revertRoute(
     ...back.map(({ group, before }) => `Replaces the machines of ${group.name} with ones on ${before.version}.`),
     ...stuck,
     rolling ? `The control plane goes on to ${level}.` : `The control plane stays on ${level}.`,
-    ...(defers ? [`The topology's ${listed(entries)} is deferred until the next upgrade.`] : []),
-    ...(back.length ? ["Until then Cluster API skips its checks that new workers match the control plane."] : []),
+    ...(defers ? [`The topology defers ${listed(entries)} until the next upgrade.`] : []),
+    ...(back.length
+      ? ["Until the next upgrade, Cluster API skips its checks that new workers match the control plane."]
+      : []),
   ].join(" ");
   const route = { route: "revert" as const, summary, loses: [], unreachable: [] };
   if (!back.length && !defers) {
@@ -140,5 +161,5 @@ export async function revertRoute(
     ...(back.length ? verifying(basis, phase) : []),
     ...unlocking(basis, phase),
   ]);
-  return { ...route, plan };
+  return { ...route, loses: await lostWith(api, back.flatMap(nodesAhead)), plan };
 }

@@ -58,6 +58,9 @@ export function manifestsOf(shape: Shape, version: string, controlPlanes: number
     kind === "RKE2ControlPlane"
       ? { rolloutStrategy: { type: "RollingUpdate" } }
       : { kubeadmConfigSpec: { preKubeadmCommands: ["swapoff -a"] } };
+  const timeout =
+    apiVersion === "v1beta1" ? { nodeDrainTimeout: "2m0s" } : { deletion: { nodeDrainTimeoutSeconds: 120 } };
+  const defaulted = kind === "RKE2ControlPlane" && timeout;
   return [
     {
       apiVersion: `${CORE}/${apiVersion}`,
@@ -76,7 +79,7 @@ export function manifestsOf(shape: Shape, version: string, controlPlanes: number
       metadata: { name: `${name}-cp`, labels },
       spec: {
         ...{ version, replicas: controlPlanes, ...ofKind },
-        ...machineTemplate(shape, { infrastructureRef: infrastructureRef(`${name}-cp`) }),
+        ...machineTemplate(shape, { infrastructureRef: infrastructureRef(`${name}-cp`), ...defaulted }),
       },
     },
     ...entries.flatMap(([entry, replicas]) => {

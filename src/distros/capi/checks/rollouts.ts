@@ -97,7 +97,7 @@ export const limits: Check<CapiSubject> = {
       })),
       ...finding("drains-cut-short", "warning", hasty, (names) => ({
         summary: `${names} has a drain timeout, after which a machine is deleted whatever a PodDisruptionBudget says.`,
-        fix: "Approving accepts this. Remove the timeout to have budgets hold.",
+        fix: "Approving accepts this. Set the timeout to 0 to have budgets hold. RKE2's provider fills in 2 min where there is none.",
       })),
     ];
   },

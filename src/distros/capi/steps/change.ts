@@ -19,7 +19,7 @@ const params = z.object({ version: z.string(), name: z.string(), entries: z.arra
 async function changesFor({ management, capi }: Kit, managed: Managed, context: StepContext): Promise<Change[]> {
   const { version, name, entries = [] } = params.parse(context.step.params);
   if (!version) return deferWorkers(managed, entries, capi);
-  if (!name) return raiseTopology(managed, version, capi);
+  if (!name) return raiseTopology(management, managed, version, capi);
   const group = groupOf(managed, context);
   if (!group) return [];
   if (context.plan.purpose === "upgrade") return raiseGroup(management, group, version, capi);
@@ -104,7 +104,7 @@ export function changeHandlers(kit: Kit): Handlers {
         const managed = await look(kit);
         const own = groupsOf(managed).filter((group) => !group.managed);
         const raised = await Promise.all(own.map((group) => raiseGroup(management, group, version, capi)));
-        const changes = [...raiseTopology(managed, version, capi), ...raised.flat()];
+        const changes = [...(await raiseTopology(management, managed, version, capi)), ...raised.flat()];
         const dryRun = { dryRun: "All" };
         for (const change of changes) if (!change.syncedBy) await make(kit, change, dryRun);
         await writeRecord(kit, groupsOf(managed).map(standingOf), dryRun);

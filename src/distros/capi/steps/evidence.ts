@@ -18,9 +18,6 @@ const event = z.object({
 
 const withStatus = z.object({ status: anyStatus.prefault({}) }).transform(({ status }) => troublesIn(status));
 
-/** Cluster API says this of every machine that has no Node, whatever the reason, so only the Nodes can tell. */
-const AWAITS_PROVIDER_ID = /Waiting for (?:a Node with|\w+ to report) spec\.providerID(?: \S+ to exist)?/g;
-
 async function collect(kit: Kit, context: StepContext): Promise<string[]> {
   const { management, site } = kit;
   const managed = await look(kit);
@@ -31,7 +28,7 @@ async function collect(kit: Kit, context: StepContext): Promise<string[]> {
     .filter((machine) => (nodes ? !isUp(machine, byName(nodes)) : !machine.node || machine.deleting))
     .slice(0, MOST_MACHINES);
   const about = (object: { kind: string; name: string }, lines: string[] = []): string[] =>
-    lines.map((line) => `${nameOf(object)}: ${line.replace(AWAITS_PROVIDER_ID, "Waiting for its Node")}`);
+    lines.map((line) => `${nameOf(object)}: ${line}`);
   const infrastructure = await Promise.all(
     suspects.map(async ({ infrastructure: ref }) => about(ref, await management.find(ref, withStatus).catch(() => []))),
   );
