@@ -14,9 +14,11 @@ export type PackageManager = Exclude<Install, "binary">;
 export const DETECT_INSTALL = sh`
 if dpkg-query -S "$(path_of kubelet)" &>/dev/null; then echo apt; elif rpm -qf "$(path_of kubelet)" &>/dev/null; then echo dnf; else echo binary; fi`;
 
+/** An extended regular expression: a repository's URL as pkgs.k8s.io lays them out, up to its minor. */
+export const PER_MINOR = String.raw`stable(:|%3[aA])?/v1\.`;
+
 /** Points per-minor repositories, upstream's or a mirror's, at the version's minor. CRI-O's look alike, and stay. */
-export const retarget = (version: string): string =>
-  `/cri-o/!s#(stable(:|%3[aA])?/v)1\\.[0-9]+#\\11.${minorOf(version)}#g`;
+export const retarget = (version: string): string => `/cri-o/!s#(${PER_MINOR})[0-9]+#\\1${minorOf(version)}#g`;
 
 export const SOURCES = {
   apt: sh`/etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}`,
@@ -57,7 +59,7 @@ done
 find cache -name '*.rpm' -exec mv -t ${directory} {} +
 ls ${directory}/kubelet-*.rpm
 # What a repository would have checked on installing, since local files are not.
-if grep -qE '^gpgcheck *= *(1|[Tt]rue|yes)' $(grep -lE 'stable(:|%3[aA])?/v1\.|kubernetes' sources/*) /dev/null; then
+if grep -qE '^gpgcheck *= *(1|[Tt]rue|yes)' $(grep -lE ${`${PER_MINOR}|kubernetes`} sources/*) /dev/null; then
   for file in ${directory}/*.rpm; do rpm -K "$file" | grep 'signatures OK'; done
 fi`,
 };
@@ -101,5 +103,5 @@ export const installPackages = (directory: string, manager: PackageManager, vers
 ${checkSeal(directory)}
 ${INSTALL[manager](directory)}
 for file in ${SOURCES[manager]}; do
-  if [[ -f $file ]] && grep -qE 'stable(:|%3[aA])?/v1\.' "$file"; then sed -i --follow-symlinks -E ${retarget(version)} "$file"; fi
+  if [[ -f $file ]] && grep -qE ${PER_MINOR} "$file"; then sed -i --follow-symlinks -E ${retarget(version)} "$file"; fi
 done`;

@@ -6,14 +6,12 @@ import type { Host } from "../../hosts/host.ts";
 import { lastRun } from "../../hosts/last-run.ts";
 import { layoutOf } from "../../hosts/layout.ts";
 import type { Plan } from "../../planning/plan.ts";
-import type { Execution } from "../../planning/progress.ts";
-import { recordsIn, upgradeIn } from "../../planning/progress.ts";
+import { upgradeIn } from "../../planning/progress.ts";
 import type { Clock } from "../../runtime/clock.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
-import { listed } from "../../runtime/words.ts";
 import type { Driver, OpenDriver, Proposal } from "../driver.ts";
 import { controlPlanesOf } from "../rollout/basis.ts";
-import { cleanUpPlan, cleanUpRoute } from "../rollout/clean-up.ts";
+import { cleanUpRoute, releasePlan } from "../rollout/clean-up.ts";
 import { askAnyHost, reachOf } from "../rollout/reach.ts";
 import { surveyScene } from "../rollout/scene.ts";
 import { rehearsalOf } from "../rollout/stages.ts";
@@ -35,16 +33,6 @@ import { rollbackHandlers } from "./steps/rollback.ts";
 import { stagingHandlers } from "./steps/staging.ts";
 import { upgradeHandlers } from "./steps/upgrade.ts";
 import { plainKubeadm, type Variant } from "./variant.ts";
-
-function release(history: readonly Execution[]): Plan {
-  const basis = basisOf(upgradeIn(history).plan);
-  const records = recordsIn(history);
-  const held = basis.nodes
-    .map(({ name }) => name)
-    .filter((name) => records("stop-node", name).length && records("start-node", name).at(-1)?.state !== "done");
-  const left = `A restore was left half done. The kubelet on ${listed(held)} cannot start until it is finished by hand, or ${HOLD} is removed.`;
-  return cleanUpPlan(basis, history, "release", held.length ? left : undefined);
-}
 
 export function kubeadmDriver(variant: Variant, config: ClusterConfig, access: Access, clock: Clock): Driver {
   const reach = reachOf(config, access, apiLogin);
@@ -107,7 +95,7 @@ export function kubeadmDriver(variant: Variant, config: ClusterConfig, access: A
       return { staging: variant.amend(staging), cleanUp };
     },
 
-    release,
+    release: (history) => releasePlan(basisOf(upgradeIn(history).plan), history, "kubelet", HOLD),
 
     async recover() {
       const why = "its backups cannot be found without the database";

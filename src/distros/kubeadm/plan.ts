@@ -3,31 +3,23 @@ import { committed, SIDE_BY_SIDE, stage, type Task, task } from "../../planning/
 import type { Round } from "../../planning/hops.ts";
 import type { Plan, Stage } from "../../planning/plan.ts";
 import { controlPlanesOf, needs, workersOf } from "../rollout/basis.ts";
-import { closing, lockStage, opening, planOf } from "../rollout/stages.ts";
+import { upgradeBy } from "../rollout/upgrade.ts";
 import { type Basis, binariesFor, type PlannedNode } from "./basis.ts";
 import { flagsToDrop } from "./migrations.ts";
 import { controlPlaneGate, kubeletStages, quorumGate } from "./plan-parts.ts";
 
 /** The upgrade, in the order of https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-upgrade/ */
-export function upgradePlan(basis: Basis): Plan {
-  const hops = basis.rounds.flatMap((round) => round.hops);
-  const versions = basis.nodes.map(({ name }) => [name, basis.to]);
-  return planOf(basis, { purpose: "upgrade", serial: 0, from: basis.from, to: basis.to, hops }, [
-    ...lockStage(basis, "stage"),
-    ...stagingStage(basis),
-    ...opening(basis, nodeBackups(basis, 0, "back-up"), (name) => snapshot(basis, name, "back-up")),
-    ...basis.rounds.flatMap((round, index) => [
-      ...(index > 0 ? nodeBackups(basis, index, "control-plane") : []),
-      ...round.hops.flatMap((hop) => [
-        ...(hop === hops[0] ? [] : snapshot(basis, `to-${hop}`, "control-plane")),
-        ...controlPlane(basis, hop),
-        ...(hop === round.kubelets ? [] : workerConfigs(basis, hop)),
-      ]),
-      ...kubelets(basis, round),
-    ]),
-    ...closing(basis, "verify", { versions }),
-  ]);
-}
+export const upgradePlan = (basis: Basis): Plan =>
+  upgradeBy(basis, {
+    staging: stagingStage(basis),
+    backUps: (round, phase) => nodeBackups(basis, round, phase),
+    snapshot: (name, phase) => snapshot(basis, name, phase),
+    controlPlane: (hop, round) => [
+      ...controlPlane(basis, hop),
+      ...(hop === round.kubelets ? [] : workerConfigs(basis, hop)),
+    ],
+    nodes: (round) => kubelets(basis, round),
+  });
 
 export const stagingStage = (basis: Basis): Stage[] =>
   stage(

@@ -2,6 +2,7 @@ import { stage, task } from "../../planning/build.ts";
 import type { Plan } from "../../planning/plan.ts";
 import { type Execution, recordsIn } from "../../planning/progress.ts";
 import type { Rollback } from "../../planning/rollback.ts";
+import { listed } from "../../runtime/words.ts";
 import type { Rollout } from "./basis.ts";
 import { phase, together } from "./rollback-stages.ts";
 import { closing, planOf, uncordon } from "./stages.ts";
@@ -41,3 +42,13 @@ export const cleanUpRoute = (basis: Rollout, history: readonly Execution[]): Rol
   unreachable: [],
   plan: cleanUpPlan(basis, history, "clean-up"),
 });
+
+/** For Cancel and Abandon. `hold` is the file by which a restore keeps a node's `service` from starting. */
+export function releasePlan(basis: Rollout, history: readonly Execution[], service: string, hold: string): Plan {
+  const records = recordsIn(history);
+  const held = basis.nodes
+    .map(({ name }) => name)
+    .filter((name) => records("stop-node", name).length && records("start-node", name).at(-1)?.state !== "done");
+  const left = `A restore was left half done. The ${service} on ${listed(held)} cannot start until it is finished by hand, or ${hold} is removed.`;
+  return cleanUpPlan(basis, history, "release", held.length ? left : undefined);
+}

@@ -5,6 +5,7 @@ import type { Gate, Handlers, StepContext } from "../../engine/handler.ts";
 import { act } from "../../engine/step.ts";
 import type { Exit, Query } from "../../hosts/host.ts";
 import { MINUTE, SECOND } from "../../runtime/clock.ts";
+import { readVariable } from "../../runtime/env.ts";
 import { messageOf, UpkeelError } from "../../runtime/errors.ts";
 import { type Script, sh } from "../../runtime/shell.ts";
 import { holdingStill, NotYet } from "../../runtime/wait.ts";
@@ -108,7 +109,7 @@ const gate =
       if (context.stop.aborted && !context.step.committed) throw new UpkeelError("stopped", "The run is stopping.");
       if (prometheus) {
         const asked = query.replace(/\$UPKEEL_[A-Z]+/g, (name) => variables[name.slice(1)] ?? name);
-        return (await askPrometheus(prometheus, asked, tokenEnv && setting.env[tokenEnv])) ?? "passing";
+        return (await askPrometheus(prometheus, asked, tokenEnv && readVariable(setting.env, tokenEnv))) ?? "passing";
       }
       const { code, output } = await (hook.on === "bot"
         ? runHere(until, { ...setting.env, ...variables }, ONE_TRY)

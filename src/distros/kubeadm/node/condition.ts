@@ -2,7 +2,7 @@ import { z } from "zod";
 import { USE_PROXY } from "../../../hosts/binaries.ts";
 import type { Query } from "../../../hosts/host.ts";
 import { imageTools } from "../../../hosts/images.ts";
-import { type PackageManager, retarget, SOURCES } from "../../../hosts/packages.ts";
+import { type PackageManager, PER_MINOR, retarget, SOURCES } from "../../../hosts/packages.ts";
 import { sh } from "../../../runtime/shell.ts";
 import { etcdClient, MEMBERS_FIELD, membersField } from "./etcd.ts";
 import { STATIC_PODS } from "./static-pods.ts";
@@ -84,8 +84,8 @@ export const repository = (manager: PackageManager, version: string): Query<{ ur
   kind: "repository",
   params: { manager, version },
   script: sh`${USE_PROXY}
-urls=$(cat ${SOURCES[manager]} 2>/dev/null | grep -vE '^\s*(#|gpgkey)|cri-o' | grep -oE 'https?://[^ ]*(stable(:|%3[aA])?/v1\.|kubernetes)[^ ]*')
-url=$(echo "$urls" | grep -E 'stable(:|%3[aA])?/v1\.' | head -n 1 | sed -E -e ${retarget(version)} -e 's#/*$##')
+urls=$(cat ${SOURCES[manager]} 2>/dev/null | grep -vE '^\s*(#|gpgkey)|cri-o' | grep -oE ${`https?://[^ ]*(${PER_MINOR}|kubernetes)[^ ]*`})
+url=$(echo "$urls" | grep -E ${PER_MINOR} | head -n 1 | sed -E -e ${retarget(version)} -e 's#/*$##')
 ask() { printf 'url = "%s"\n' "$url/$1" | curl -K - -fsSL -m 3 2>&1; }
 error=
 if [[ -z $url ]]; then :
