@@ -4,11 +4,10 @@ import type { Host } from "../../hosts/host.ts";
 import { lastRun } from "../../hosts/last-run.ts";
 import { layoutOf } from "../../hosts/layout.ts";
 import type { Plan } from "../../planning/plan.ts";
-import { type Execution, recordsIn, upgradeIn } from "../../planning/progress.ts";
+import { upgradeIn } from "../../planning/progress.ts";
 import { UpkeelError } from "../../runtime/errors.ts";
-import { listed } from "../../runtime/words.ts";
 import type { OpenDriver, Proposal } from "../driver.ts";
-import { cleanUpPlan, cleanUpRoute } from "../rollout/clean-up.ts";
+import { cleanUpRoute, releasePlan } from "../rollout/clean-up.ts";
 import { askAnyHost, reachOf } from "../rollout/reach.ts";
 import { surveyScene } from "../rollout/scene.ts";
 import { rehearsalOf } from "../rollout/stages.ts";
@@ -30,16 +29,6 @@ import { gateHandlers } from "./steps/gates.ts";
 import type { Kit } from "./steps/kit.ts";
 import { rollbackHandlers } from "./steps/rollback.ts";
 import { upgradeHandlers } from "./steps/upgrade.ts";
-
-function release(history: readonly Execution[]): Plan {
-  const basis = basisOf(upgradeIn(history).plan);
-  const records = recordsIn(history);
-  const held = basis.nodes
-    .map(({ name }) => name)
-    .filter((name) => records("stop-node", name).length && records("start-node", name).at(-1)?.state !== "done");
-  const left = `A restore was left half done. The service on ${listed(held)} cannot start until it is finished by hand, or ${holdOf("<unit>")} is removed.`;
-  return cleanUpPlan(basis, history, "release", held.length ? left : undefined);
-}
 
 const apiServersOf = ({ nodes }: Basis): PlannedNode[] => nodes.filter(({ apiServer }) => apiServer);
 
@@ -99,7 +88,7 @@ export const openRancher =
 
       rehearsal: (plan) => rehearsalOf(basisOf(plan), stagingStage(basisOf(plan))),
 
-      release,
+      release: (history) => releasePlan(basisOf(upgradeIn(history).plan), history, "service", holdOf("<unit>")),
 
       async recover() {
         const why = "its backups cannot be found without the database";

@@ -2,11 +2,10 @@ import { SIDE_BY_SIDE, stage, type Task, task } from "../../planning/build.ts";
 import type { Plan, Stage } from "../../planning/plan.ts";
 import { controlPlanesOf, needs, workersOf } from "../rollout/basis.ts";
 import { controlPlaneStage, workerStages } from "../rollout/nodes.ts";
-import { closing, lockStage, opening, planOf } from "../rollout/stages.ts";
+import { upgradeBy } from "../rollout/upgrade.ts";
 import { imagesFor } from "./artifacts.ts";
 import {
   type Basis,
-  hopsOf,
   keepersOf,
   type PlannedNode,
   stagedIn,
@@ -23,22 +22,13 @@ export const evictsChartJobs = ({ drain, charts }: Basis): boolean => drain && c
 
 /** The upgrade, in the order of https://docs.rke2.io/upgrades/manual */
 export function upgradePlan(basis: Basis): Plan {
-  const hops = hopsOf(basis);
-  const versions = basis.nodes.map(({ name }) => [name, basis.to]);
-  const plan = planOf(basis, { purpose: "upgrade", serial: 0, from: basis.from, to: basis.to, hops }, [
-    ...lockStage(basis, "stage"),
-    ...stagingStage(basis),
-    ...opening(basis, nodeBackups(basis, 0, "back-up"), (name) => snapshot(basis, name, "back-up")),
-    ...basis.rounds.flatMap((round, index) => [
-      ...(index > 0 ? nodeBackups(basis, index, "control-plane") : []),
-      ...round.hops.flatMap((hop) => [
-        ...(hop === hops[0] ? [] : snapshot(basis, `to-${hop}`, "control-plane")),
-        ...servers(basis, hop),
-      ]),
-      ...agents(basis, round.kubelets),
-    ]),
-    ...closing(basis, "verify", { versions }),
-  ]);
+  const plan = upgradeBy(basis, {
+    staging: stagingStage(basis),
+    backUps: (round, phase) => nodeBackups(basis, round, phase),
+    snapshot: (name, phase) => snapshot(basis, name, phase),
+    controlPlane: (hop) => servers(basis, hop),
+    nodes: (round) => agents(basis, round.kubelets),
+  });
   return { ...plan, losses: [...plan.losses, ...(evictsChartJobs(basis) ? ["emptyDir of Jobs in kube-system"] : [])] };
 }
 
