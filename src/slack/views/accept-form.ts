@@ -14,7 +14,11 @@ export function acceptForm(subject: FormSubject, blockers: readonly Finding[]): 
   return {
     ...modal(ACCEPT_TITLE, [
       section(intro),
-      ...sections(blockers.map(findingLine), 40, md`on the card and in its thread`),
+      ...sections(
+        blockers.map((each) => findingLine({ ...each, acceptable: undefined })),
+        40,
+        md`on the card and in its thread`,
+      ),
       reasonInput("Why is it safe to go ahead?"),
     ]),
     callback_id: ACCEPT_FORM,

@@ -1,5 +1,5 @@
 import { hardBlockers } from "../../runs/acceptance.ts";
-import type { ApprovalView, RunView } from "../../runs/view.ts";
+import type { ApprovalView, LaneView, RunEvent, RunState, RunView } from "../../runs/view.ts";
 import { formatDuration } from "../../runtime/clock.ts";
 import { counted } from "../../runtime/words.ts";
 import { hasEnded } from "../../store/run-state.ts";
@@ -19,6 +19,14 @@ const STOPPING = {
   cancel: "Cancelling",
   window: "The window has closed or a freeze has begun: stopping",
 };
+
+const ASKED_BY: Partial<Record<RunState, RunEvent["kind"]>> = {
+  paused: "pause-asked",
+  cancelled: "cancel-asked",
+  abandoned: "abandon-asked",
+};
+
+const GOING_ON: RunEvent["kind"][] = ["resumed", "retried", "rollback-asked"];
 
 export function approvalLines({ findings }: RunView, approval: ApprovalView): Lines {
   const { purpose, why, loses, accepts } = approval;
@@ -40,15 +48,34 @@ export const questionLines = ({ question }: { question: string }): Lines => [
   md`An approver's *Resume* says yes.`,
 ];
 
+const stepOf = ({ current, stage }: LaneView) => current?.title ?? stage;
+
 function progressLines({ current: { done, total, phases, purpose } }: RunView): Lines {
   const filled = total > 0 ? Math.floor((BAR * done) / total) : 0;
   const of = purpose === "upgrade" ? "" : ` to ${PURPOSES[purpose].toLowerCase()}`;
   const busy = phases.flatMap(({ lanes }) => lanes).filter(({ state }) => state === "running");
+  const titles = new Set(busy.map(stepOf));
+  const now =
+    busy.length > 3 && titles.size === 1
+      ? md`${counted(busy.length, "node")}: ${upTo(80, [...titles].join())}`
+      : some(busy, 3, (lane) => md`${name(lane.target)}: ${upTo(80, stepOf(lane))}`);
   return [
     md`${"▰".repeat(filled)}${"▱".repeat(BAR - filled)} ${done} of ${total} steps${of}`,
-    busy.length > 0 &&
-      md`*Now:* ${some(busy, 3, ({ target, current, stage }) => md`${name(target)}: ${upTo(80, current?.title ?? stage)}`)}`,
+    busy.length > 0 && md`*Now:* ${now}`,
   ];
+}
+
+/** Who stopped the run, unless it has gone on since. */
+function stoppedBy({ state, events }: RunView): Markup | Absent {
+  const asked = ASKED_BY[state];
+  const last = events.findLast(({ kind }) => kind === asked || GOING_ON.includes(kind));
+  return last?.by && last.kind === asked && md`At the request of ${who(last.by)}`;
+}
+
+function leftLine({ state, plans: [upgrade] }: RunView): Markup | Absent {
+  if (state === "expired") return md`It was not approved in time.`;
+  if (state !== "abandoned" || !upgrade) return undefined;
+  return md`The upgrade stopped after ${upgrade.done} of ${upgrade.total} steps. The cluster may be half upgraded.`;
 }
 
 function stateLines(run: RunView): Lines {
@@ -63,7 +90,7 @@ function stateLines(run: RunView): Lines {
     const how = state === "rolled-back" && current.summary && upTo(500, current.summary);
     const rejection = state === "rejected" ? run.events.findLast(({ kind }) => kind === state) : undefined;
     const why = rejection?.by && rejection.text && md`${who(rejection.by)}: ${upTo(500, rejection.text)}`;
-    return [run.finishedAt ? md`${label} ${when(run.finishedAt)}` : label, how, why];
+    return [run.finishedAt ? md`${label} ${when(run.finishedAt)}` : label, how, why, stoppedBy(run), leftLine(run)];
   }
   if (run.decision) return [md`*Needs a go-ahead*`, ...questionLines(run.decision), ...progressLines(run)];
   if (state === "waiting" && run.window.freeze) return [md`*Waiting for a freeze to end*`, ...progressLines(run)];
@@ -71,7 +98,7 @@ function stateLines(run: RunView): Lines {
   const heading = stopping
     ? md`*${STOPPING[stopping]}* at the next safe point`
     : joined([label, state === "running" && phase && upTo(100, phase.title)]);
-  return [heading, ...progressLines(run)];
+  return [heading, stoppedBy(run), ...progressLines(run)];
 }
 
 function timeLines(run: RunView): Lines {

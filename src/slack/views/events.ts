@@ -37,7 +37,7 @@ export function eventMessage({ by, ...event }: RunEvent, what?: Markup): Content
   const { kind, text, at } = event;
   const icon = by?.via === "cli" ? "🚨" : ICONS[kind];
   if (!icon) return undefined;
-  const isReason = !!by && (kind === "rejected" || kind === "unfroze");
+  const isReason = !!by && (kind === "rejected" || kind === "unfroze" || text === by.reason);
   const line = joined([
     md`${icon} ${what ?? headline({ ...event, by: undefined })}${by ? md` by ${who(by)}` : ""}`,
     when(at),

@@ -2,7 +2,7 @@ import { bySeverity } from "../../checks/finding.ts";
 import type { GroupDetails, MemberView, TicketView } from "../../runs/ticket-view.ts";
 import { counted } from "../../runtime/words.ts";
 import { type Content, content, context, listOf, section } from "../blocks.ts";
-import { type Absent, code, joined, type Markup, md, name, sizeOf, upTo } from "../text.ts";
+import { type Absent, code, joined, type Markup, md, name, present, sizeOf, upTo } from "../text.ts";
 import { findingLine, pagesOf } from "./findings.ts";
 import { scopeLine } from "./outline.ts";
 import { procedureLines } from "./procedure.ts";
@@ -40,15 +40,18 @@ function ringLines(members: readonly MemberView[]): Markup | undefined {
   );
   if (members.length <= 20 && sizeOf(whole.text) <= MEMBERS_SIZE) return whole;
   const isDone = ({ outline, run }: MemberView) => !outline || run?.state === "succeeded";
-  const counts = rings.map(({ title, all }) => {
+  const lines = rings.flatMap(({ title, all }) => {
     const left = all.filter((member) => !isDone(member));
     const targets = [...new Set(left.flatMap(({ outline }) => outline?.to ?? []))];
     const due = left.length > 0 && md`${left.length} to patch, to ${some(targets, 2, (to) => upTo(20, to))}`;
-    return md`${title}: ${joined([due, left.length < all.length && md`${all.length - left.length} up to date`])}`;
+    const patched = all.filter(({ run }) => run?.state === "succeeded").length;
+    const current = all.length - left.length - patched;
+    const counts = joined([patched > 0 && md`${patched} patched`, due, current > 0 && md`${current} up to date`]);
+    const busy = left.filter(({ run }) => run);
+    busy.sort((a, b) => Number(b.run?.state === "failed") - Number(a.run?.state === "failed"));
+    return [md`${title}: ${counts}`, listOf(busy, memberLine, 500)];
   });
-  const busy = members.filter((member) => member.run && !isDone(member));
-  busy.sort((a, b) => Number(b.run?.state === "failed") - Number(a.run?.state === "failed"));
-  return joined([...counts, listOf(busy, memberLine, 500)], "\n");
+  return listOf(present(lines), (line) => line, MEMBERS_SIZE);
 }
 
 /** A warning that many clusters share is given once. */

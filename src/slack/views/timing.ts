@@ -3,9 +3,7 @@ import type { Outline, RunView, Timing, WindowView } from "../../runs/view.ts";
 import { formatDuration, HOUR } from "../../runtime/clock.ts";
 import type { WindowState } from "../../windows/weekly.ts";
 import { type Absent, type Markup, md, upTo, when } from "../text.ts";
-import { who } from "./words.ts";
-
-const NO_BREAK = "\u00a0";
+import { NO_BREAK, who } from "./words.ts";
 
 /** A short span is given by its length, since its end may fall on another day for some readers. */
 export const spanText = (start: number, end: number): Markup =>

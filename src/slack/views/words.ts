@@ -2,6 +2,8 @@ import type { Plan } from "../../planning/plan.ts";
 import type { ApprovalView, Person, RunState, RunSummary, Standing } from "../../runs/view.ts";
 import { joined, type Markup, md, mention, name, when } from "../text.ts";
 
+export const NO_BREAK = "\u00a0";
+
 export const STATES: Record<RunState, { icon: string; label: string }> = {
   "needs-approval": { icon: "✋", label: "Needs approval" },
   staging: { icon: "📦", label: "Staging" },
