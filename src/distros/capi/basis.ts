@@ -49,6 +49,8 @@ export const basisSchema = z.object({
   topology: z.object({ syncedBy: z.string().optional() }).optional(),
   /** The control plane's nodes at approval. The run itself replaces them, so only a change in their number counts. */
   controlPlanes: z.array(z.string()),
+  /** As at approval too. Those that the run makes are not news. */
+  workers: z.array(z.string()),
   rules: planSchema.shape.rules,
   hooks: z.array(plannedHook),
   /** The last record, for a run that was read back from the management cluster. */

@@ -99,7 +99,7 @@ export const planOf = (
   ...head,
   cluster: basis.cluster,
   controlPlanes: basis.controlPlanes,
-  workers: basis.groups.flatMap(({ controlPlane, nodes }) => (controlPlane ? [] : nodes.map(([name]) => name))),
+  workers: basis.workers,
   rules: basis.rules,
   losses: [],
   accepts: [],

@@ -82,6 +82,7 @@ export async function basisFor(
     ...{ from, to, groups },
     route: [...(trails && isOlder(level, to) ? [level] : []), ...between, to],
     controlPlanes: controlPlaneNodes(sight),
+    workers: managed.deployments.flatMap(({ machines }) => machines.flatMap(({ node }) => node ?? [])),
     ...settingsOf(sight, atOnce(managed.deployments)),
   };
 }

@@ -23,7 +23,11 @@ export async function writeRecord(kit: Kit, standings: Standing[], query?: Recor
     apiVersion: "v1",
     kind: "ConfigMap",
     metadata: { name, resourceVersion: present?.metadata.resourceVersion },
-    data: { run: kit.site.key, basis: JSON.stringify({ ...kit.basis, groups }), before: JSON.stringify(standings) },
+    data: {
+      run: kit.site.key,
+      basis: JSON.stringify({ ...kit.basis, groups, workers: [] }),
+      before: JSON.stringify(standings),
+    },
   };
   const path = present ? `${collection}/${name}` : collection;
   await write(kit, { method: present ? "PATCH" : "POST", path, query, body });
