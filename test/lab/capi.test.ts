@@ -77,7 +77,9 @@ beforeAll(async () => {
 });
 
 afterAll(async () => {
-  for (const end of endings) await end();
+  const errors = [];
+  for (const end of endings) await Promise.resolve(end()).catch((error) => errors.push(error));
+  expect(errors).toEqual([]);
 });
 
 function conversation({ name, channel, approver }) {
