@@ -39,6 +39,7 @@ const OTHERS = {
   "check-not-run":
     "A check, or its part on one node, could not run. A warning that says why: it never counts as passed.",
   "cluster-locked": "Another run holds the cluster. A blocker.",
+  promotion: "The version has not soaked on the cluster that `after` names. A blocker, which `upkeel plan` cannot see.",
   "upkeel-cannot-return":
     "A drain would evict upkeel's own pod or its database's, which has no controller or no lasting volume. A blocker.",
   "upkeel-in-cluster": "upkeel or its database runs in the cluster that it upgrades. A note.",

@@ -3,6 +3,7 @@ import { PATIENCE } from "../engine/step.ts";
 import { isMarked } from "../facts/node.ts";
 import { findLock, writeLock } from "../kube/leases.ts";
 import { listNodes } from "../kube/nodes.ts";
+import { serverVersion } from "../kube/system.ts";
 import { SECOND } from "../runtime/clock.ts";
 import { hasCode, UpkeelError } from "../runtime/errors.ts";
 import { NotYet } from "../runtime/wait.ts";
@@ -37,12 +38,13 @@ export const lock =
   };
 
 async function remarkOnLeftovers(site: Site, context: StepContext): Promise<void> {
-  const nodes = await listNodes(site.api);
+  const [nodes, server] = await Promise.all([listNodes(site.api), serverVersion(site.api)]);
   const versions = new Set(nodes.map(({ version }) => version));
   const on = (version: string): string[] => nodes.filter((node) => node.version === version).map(({ name }) => name);
   const marked = nodes.filter(isMarked).map(({ name }) => name);
+  const isMixed = [...versions].some((version) => version !== server);
   const left = [
-    ...(versions.size > 1 ? [...versions].map((version) => `on ${version}: ${listed(on(version))}`) : []),
+    ...(isMixed ? [`the API server on ${server}`, ...[...versions].map((one) => `on ${one}: ${listed(on(one))}`)] : []),
     ...(marked.length ? [`cordoned, for the next run to adopt: ${listed(marked)}`] : []),
   ];
   if (left.length) context.remark(`Left ${left.join("; ")}.`);

@@ -80,6 +80,12 @@ describe("what sealos's own upgrade tripped over", () => {
     expect(sim.machine("w1").files).toMatchObject({ kubelet: OLD, config: { writtenBy: 29 } });
   });
 
+  test("identities that an earlier run left from before 1.29 are reissued by the next", async () => {
+    const { upgrade, on } = sealosRig({ sealos: { nodes: { cp1: { oldIdentities: true } } } });
+    await upgrade();
+    expect(on("cp1")).toMatchObject({ longLived: true, oldIdentities: false });
+  });
+
   test("short-lived certificates are left to kubeadm to renew", async () => {
     const { upgrade, jobs, on } = sealosRig({ version: "v1.28.15", sealos: { nodes: { cp1: { longLived: false } } } });
     await upgrade("1.29");
@@ -137,6 +143,16 @@ describe("the Clusterfile and rootfs", () => {
     expect(records()).toEqual(recordsAt(OLD));
   });
 
+  test("go back to what they said, where the version before had been reached by hand and has no image", async () => {
+    const cp1 = { clusterfile: clusterfileAt(OLD) };
+    const { upgrade, records } = sealosRig({
+      version: PATCH,
+      sealos: { published: [NEW], nodes: { cp1: { ...cp1, clusterImages: [] } } },
+    });
+    await (await upgrade()).rollBack("restore");
+    expect(records()).toEqual(recordsAt(OLD, PATCH));
+  });
+
   test("go back with a patch that is reverted, whose older images get kubeadm's names too", async () => {
     const { upgrade, records, versions } = sealosRig();
     await (await upgrade(PATCH)).rollBack("revert");
@@ -178,6 +194,11 @@ describe("planning", () => {
       "clusterfile-unreadable",
       "blocker",
       { nodes: nodesOf(3, 0), sealos: { nodes: { cp3: { clusterfile: "unreadable" } } } },
+    ],
+    [
+      "patch-image",
+      "blocker",
+      { sealos: { nodes: { cp1: { clusterfile: { ...clusterfileAt(OLD), patches: "example.com/patch:v1" } } } } },
     ],
     ["registry-elsewhere", "blocker", { sealos: { registry: "elsewhere" } }],
     ["cluster-image-too-large", "blocker", { nodes: nodesOf(1, 1, { cp1: { freeKb: 2_000_000 } }) }],

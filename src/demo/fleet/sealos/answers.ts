@@ -40,7 +40,10 @@ export const sealosAnswers = (sealos: Installation): Record<string, Answer> => (
   clusterfile(machine, { path }) {
     const file = path === CLUSTERFILE ? sealos.on(machine).clusterfile : undefined;
     if (file === "unreadable") return { rootfs: "" };
-    return { rootfs: file && `${file.image} ${file.version} ${file.others} ${file.mountPoint}` };
+    return {
+      rootfs: file && `${file.image} ${file.version} ${file.others} ${file.mountPoint}`,
+      patches: file?.patches,
+    };
   },
   "held-cluster-images": (machine) => ({ images: sealos.on(machine).clusterImages?.join("\n") }),
   "cluster-image-refusal": (_, { image }) => ({ refusal: sealos.refusalOf(text(image)) ?? "" }),

@@ -11,6 +11,8 @@ export interface Rootfs {
   version: string;
   others: number;
   mountPoint: string;
+  /** The image of a patch mount. */
+  patches?: string;
 }
 
 /** What sealos has put on a node. */
