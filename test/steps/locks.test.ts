@@ -47,6 +47,15 @@ test("abandoning lists what is left, and the next run adopts the cordon", async 
   expect([cordoned(), versions()]).toEqual([[], allOn(NEW)]);
 });
 
+test("abandoning after the control plane alone has moved says so", async () => {
+  const { when, begin, cluster } = rig();
+  const [run, stopping] = [await begin(), new AbortController()];
+  when(isJob("kubeadm", "cp1"), () => stopping.abort());
+  await run.carryOut({ stop: stopping.signal });
+  await run.follow(cluster.release(run.history)).finish();
+  expect(run.notes()).toEqual([`Left the API server on ${NEW}; on v1.29.4: cp1, w1, w2.`]);
+});
+
 test("kured's reboot is waited for, and it is then held off until the run ends", async () => {
   const { when, faults, clock, sim, upgrade } = rig({
     workloads: [{ ...KURED, annotations: { [LOCK]: '{"nodeID":"w2"}' } }],
