@@ -24,9 +24,12 @@ test("air-gapped servers with split roles go etcd first, and after a restore the
   await expectAllOn(cluster, "v1.30.3+rke2r1");
   const swaps = team.bots[0].log.filter(({ msg, step }) => msg === "step started" && step.endsWith("/swap"));
   expect(swaps.map(({ node }) => node)).toEqual(["cp3", "cp1", "cp2"]);
+  // The nodes have no zstd, so they get the format that they can import ahead of the restart.
+  const archives = () => cluster.on("cp1", "ls /var/lib/elsewhere/agent/images");
+  expect(await archives()).toBe("rke2-images.linux-amd64.tar.gz");
 
   await restoreTo(team, cluster, "v1.29.4+rke2r1");
   const peers = await cluster.on("cp3", "curl -s http://127.0.0.1:2381/metrics | grep '^etcd_network_active_peers'");
   expect(peers).toMatch(/^\S+ 1$/);
-  expect(await cluster.on("cp1", "ls /var/lib/elsewhere/agent/images")).toBe("rke2-images.linux-amd64.tar.gz");
+  expect(await archives()).toBe("rke2-images.linux-amd64.tar.zst");
 });

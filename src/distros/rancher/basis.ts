@@ -82,9 +82,11 @@ export const watchOf = ({ nodes, to }: Basis): number | undefined =>
 export const versionBefore = ({ rounds }: Basis, node: PlannedNode, round: number): string =>
   swapsOf({ rounds: rounds.slice(0, round) }, node).at(-1) ?? node.kubelet;
 
-/** The servers that hold the cluster's data. */
+/** The servers that hold the cluster's data. Those with an API server come first, since a snapshot lists its objects. */
 export const keepersOf = ({ nodes, datastore }: Basis): PlannedNode[] =>
-  nodes.filter(({ etcd, apiServer }) => (datastore === "sqlite" ? apiServer : etcd));
+  nodes
+    .filter(({ etcd, apiServer }) => (datastore === "sqlite" ? apiServer : etcd))
+    .toSorted((a, b) => Number(b.apiServer) - Number(a.apiServer));
 
 export function nodeNamed({ nodes }: Basis, name: string): PlannedNode {
   const node = nodes.find((one) => one.name === name);

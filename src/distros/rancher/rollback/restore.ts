@@ -106,7 +106,8 @@ export async function restoreRoute(scene: Scene, serial: number): Promise<Rollba
   );
   if (!begun || (nodes && !restoring && !oneWay)) return undefined;
 
-  const snapshot = snapshotFor(scene);
+  const keepers = keepersOf(basis);
+  const snapshot = snapshotFor({ ...scene, basis: { ...basis, nodes: keepers } });
   const since =
     snapshot &&
     (await scene.hosts
@@ -124,7 +125,6 @@ export async function restoreRoute(scene: Scene, serial: number): Promise<Rollba
     unreachable,
   } satisfies Partial<Rollback>;
 
-  const keepers = keepersOf(basis);
   // Once emptied, a member with no `server` to join would found a cluster of its own, so it has to be the seed.
   const founders = keepers.filter(({ name }) => remains.get(name)?.joinsAt === "");
   const seed = founders[0] ?? keepers.find(({ name }) => name === snapshot?.holder);
