@@ -74,28 +74,46 @@ badReleases:
     source: https://www.cve.org/CVERecord?id=CVE-2025-1974
 
   - distribution: rke2
-    versions: [1.27.15-rc1+rke2r1, 1.27.15-rc2+rke2r1, 1.27.15-rc3+rke2r1, 1.27.15-rc4+rke2r1, 1.27.15-rc5+rke2r1, 1.27.15-rc6+rke2r1]
+    versions:
+      [
+        1.27.15-rc1+rke2r1,
+        1.27.15-rc2+rke2r1,
+        1.27.15-rc3+rke2r1,
+        1.27.15-rc4+rke2r1,
+        1.27.15-rc5+rke2r1,
+        1.27.15-rc6+rke2r1,
+      ]
     when: { arch: arm64, image: rancher/hardened-calico }
     problem: With its Canal images, pods on arm64 alternate between Running and CrashLoopBackOff.
     fixedIn: 1.27.15+rke2r1
     source: https://github.com/rancher/rke2/issues/6235
 
   - distribution: rke2
-    versions: [1.28.11-rc1+rke2r1, 1.28.11-rc2+rke2r1, 1.28.11-rc3+rke2r1, 1.28.11-rc4+rke2r1, 1.28.11-rc5+rke2r1, 1.28.11-rc6+rke2r1]
+    versions:
+      [
+        1.28.11-rc1+rke2r1,
+        1.28.11-rc2+rke2r1,
+        1.28.11-rc3+rke2r1,
+        1.28.11-rc4+rke2r1,
+        1.28.11-rc5+rke2r1,
+        1.28.11-rc6+rke2r1,
+      ]
     when: { arch: arm64, image: rancher/hardened-calico }
     problem: With its Canal images, pods on arm64 alternate between Running and CrashLoopBackOff.
     fixedIn: 1.28.11+rke2r1
     source: https://github.com/rancher/rke2/issues/6235
 
   - distribution: rke2
-    versions: [1.29.6-rc1+rke2r1, 1.29.6-rc2+rke2r1, 1.29.6-rc3+rke2r1, 1.29.6-rc4+rke2r1, 1.29.6-rc5+rke2r1, 1.29.6-rc6+rke2r1]
+    versions:
+      [1.29.6-rc1+rke2r1, 1.29.6-rc2+rke2r1, 1.29.6-rc3+rke2r1, 1.29.6-rc4+rke2r1, 1.29.6-rc5+rke2r1, 1.29.6-rc6+rke2r1]
     when: { arch: arm64, image: rancher/hardened-calico }
     problem: With its Canal images, pods on arm64 alternate between Running and CrashLoopBackOff.
     fixedIn: 1.29.6+rke2r1
     source: https://github.com/rancher/rke2/issues/6235
 
   - distribution: rke2
-    versions: [1.30.2-rc1+rke2r1, 1.30.2-rc2+rke2r1, 1.30.2-rc3+rke2r1, 1.30.2-rc4+rke2r1, 1.30.2-rc5+rke2r1, 1.30.2-rc6+rke2r1]
+    versions:
+      [1.30.2-rc1+rke2r1, 1.30.2-rc2+rke2r1, 1.30.2-rc3+rke2r1, 1.30.2-rc4+rke2r1, 1.30.2-rc5+rke2r1, 1.30.2-rc6+rke2r1]
     when: { arch: arm64, image: rancher/hardened-calico }
     problem: With its Canal images, pods on arm64 alternate between Running and CrashLoopBackOff.
     fixedIn: 1.30.2+rke2r1
