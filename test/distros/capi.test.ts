@@ -111,7 +111,10 @@ describe("GitOps", () => {
     void rig.clock.sleep(MINUTE / 2).then(() => stopping.abort());
     expect(await run.carryOut({ stop: stopping.signal })).toMatchObject({ result: "stopped" });
     expect(run.notes()[0]).toContain(`is a copy of prod-cp with spec.template.spec.image: kube-${OLD} → kube-${NEW}`);
-    expect((await run.fail()).message).toContain("waiting for GitOps to sync");
+    expect(await run.fail()).toMatchObject({
+      message: expect.stringContaining("waiting for GitOps to sync"),
+      fix: expect.stringContaining("Commit the change"),
+    });
     await run.rollBack("clean-up");
     expect(rig.writes()).toEqual([]);
   });

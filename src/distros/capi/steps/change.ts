@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Handlers, StepContext } from "../../../engine/handler.ts";
 import { isOlder } from "../../../facts/version.ts";
 import { findLock } from "../../../kube/leases.ts";
-import { isTransient, UpkeelError } from "../../../runtime/errors.ts";
+import { hasCode, isTransient, messageOf, UpkeelError } from "../../../runtime/errors.ts";
 import { NotYet } from "../../../runtime/wait.ts";
 import { lockedBy } from "../../../steps/lock.ts";
 import { standingOf, standingSchema } from "../basis.ts";
@@ -86,7 +86,13 @@ export function changeHandlers(kit: Kit): Handlers {
       async apply(context) {
         const [first] = await context.wait(FOR_THE_MANAGER, () => pending(context));
         const sync = first?.syncedBy && { what: `${first.syncedBy} to sync`, timeoutMs: kit.capi.syncTimeout };
-        await context.wait({ ...FOR_THE_MANAGER, ...sync }, () => advance(context));
+        await context
+          .wait({ ...FOR_THE_MANAGER, ...sync }, () => advance(context))
+          .catch((error: unknown) => {
+            if (!sync || !hasCode(error, "deadline")) throw error;
+            const fix = "Commit the change, see that it is synced, and press Retry.";
+            throw new UpkeelError("not-synced", messageOf(error), { fix });
+          });
       },
     },
 
