@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { createRuns } from "../../src/runs/service.ts";
 import { UpkeelError } from "../../src/runtime/errors.ts";
-import { replicaOf } from "./replica.ts";
+import { isRecording, replicaOf } from "./replica.ts";
 import { watchSlack } from "./slack.ts";
 import { APPROVERS, BYSTANDER, CHANNEL, REQUESTER } from "./world.ts";
 
@@ -28,7 +28,7 @@ export async function realBot(world, database) {
     const own = {
       query: (...args) => replica.reachDatabase().then(() => call(() => database.query(...args))),
       async transaction(work) {
-        const isMove = !replica.journalling;
+        const isMove = !isRecording();
         if (isMove) await replica.point("move", "transaction", "before");
         await replica.reachDatabase();
         const result = await call(() => database.transaction(work));

@@ -1,8 +1,19 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { clustersThrough } from "../../src/inspect/open.ts";
 import { stepsOf } from "../../src/planning/plan.ts";
 import { UpkeelError } from "../../src/runtime/errors.ts";
 
 export const databaseAway = () => new UpkeelError("database-away", "The database did not answer.", { transient: true });
+
+const journalling = new AsyncLocalStorage<{ pending: boolean }>();
+
+/** Whether the transaction that begins now stores a step's record. That has points of its own, and is no further one. */
+export function isRecording(): boolean {
+  const record = journalling.getStore();
+  if (!record?.pending) return false;
+  record.pending = false;
+  return true;
+}
 
 /** The same for an effect that is made again after a takeover. */
 const labelOf = ({ type, node, name, method, path, body }) =>
@@ -30,10 +41,7 @@ export function replicaOf(world, name: string, onPoint = async () => {}) {
         const label = `record ${plan.serial} ${id} ${record.state}${record.output ? " with output" : ""}`;
         if (!halted) world.note({ type: "claim", by, step: steps.get(id), record });
         await point("journal", label, "before");
-        replica.journalling = true;
-        const written = journal.record(id, record);
-        replica.journalling = false;
-        await written;
+        await journalling.run({ pending: true }, () => journal.record(id, record));
         world.note({ type: "stored", by, step: steps.get(id), record });
         await point("journal", label, "after");
       },
@@ -67,8 +75,6 @@ export function replicaOf(world, name: string, onPoint = async () => {}) {
     name,
     point,
     openCluster,
-    /** Set while a step's record is handed to the journal, whose transaction then is no further point. */
-    journalling: false,
     clock: { now: world.clock.now, sleep: (ms, signal) => world.clock.sleep(ms, signal).finally(() => halted) },
     halted: () => halted,
     /** Returns the way to thaw it. */
